@@ -1,0 +1,2 @@
+subdir('barehca')
+subdir('lab')

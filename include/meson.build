@@ -1,0 +1,1 @@
+install_subdir('barehca', install_dir: get_option('includedir'))

@@ -1,0 +1,9 @@
+base_lib = static_library('base', 'error.cpp', 'field.cpp',
+  include_directories: project_includes,
+  dependencies: fmt_dep,
+)
+base_dep = declare_dependency(
+  link_with: base_lib,
+  include_directories: project_includes,
+  dependencies: [fmt_dep, threads_dep],
+)

@@ -1,0 +1,10 @@
+# Each folder defines <name>_dep. docs/architecture.md says which may use which.
+subdir('base')
+subdir('wire')
+subdir('pci')
+subdir('memory')
+subdir('model')
+subdir('provider')
+subdir('agent')
+subdir('fabric')
+subdir('verbs')

@@ -1,0 +1,24 @@
+project('barehca', 'cpp', 'c',
+  version: '0.1.0',
+  license: 'BSD-3-Clause',
+  meson_version: '>= 1.0',
+  default_options: ['cpp_std=c++20', 'c_std=c11', 'warning_level=2', 'buildtype=release', 'b_ndebug=if-release'],
+)
+
+# Designated initialisers that leave fields at their defaults are the API's idiom.
+add_project_arguments('-Wshadow', '-Wno-missing-field-initializers', language: ['cpp', 'c'])
+add_project_arguments('-fvisibility=hidden', '-fvisibility-inlines-hidden', language: 'cpp')
+
+public_includes = include_directories('include')
+project_includes = include_directories('.', 'include')
+
+fmt_dep = dependency('fmt')
+threads_dep = dependency('threads')
+
+subdir('include')
+subdir('lib')
+subdir('drivers')
+subdir('apps')
+if get_option('tests')
+  subdir('tests')
+endif

@@ -1,0 +1,13 @@
+gtest_dep = declare_dependency(dependencies: [dependency('gtest', main: true), dependency('gmock')])
+
+# Tests gain nothing from the optimiser, and build in a third of the time without it.
+test_options = ['optimization=0']
+
+subdir('unit')
+subdir('model')
+subdir('layout')
+subdir('driver')
+subdir('conformance')
+subdir('cli')
+subdir('cost')
+subdir('lab')

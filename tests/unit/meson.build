@@ -1,0 +1,7 @@
+subdir('base')
+subdir('wire')
+subdir('pci')
+subdir('memory')
+subdir('devices')
+subdir('agent')
+subdir('verbs')
