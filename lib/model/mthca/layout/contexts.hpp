@@ -1,0 +1,207 @@
+// The contexts that commands hand to the card. Source: the vendor's MT25218 table.
+#pragma once
+
+#include "lib/base/field.hpp"
+
+namespace barehca::model::mthca {
+
+struct Mpt {
+  static constexpr u32 size = 0x40;
+  Field<Mpt> software_status{"software_status", 0x00, 31, 28};  // Linux sets 0xf, iPXE 0
+  Field<Mpt, bool> memory_io{"memory_io", 0x00, 17, 17};        // Linux; not in the vendor's table
+  Field<Mpt, bool> bind{"bind", 0x00, 15, 15};
+  Field<Mpt, bool> atomic{"atomic", 0x00, 14, 14};
+  Field<Mpt, bool> remote_write{"remote_write", 0x00, 13, 13};
+  Field<Mpt, bool> remote_read{"remote_read", 0x00, 12, 12};
+  Field<Mpt, bool> local_write{"local_write", 0x00, 11, 11};
+  Field<Mpt, bool> local_read{"local_read", 0x00, 10, 10};
+  Field<Mpt, bool> physical{"physical", 0x00, 9, 9};
+  Field<Mpt, bool> region{"region", 0x00, 8, 8};
+  Field<Mpt> log_page_size{"log_page_size", 0x04, 4, 0};  // in 4 KiB pages
+  Field<Mpt> key{"key", 0x08, 31, 0};                     // index form: the key rotated right by 8
+  Field<Mpt> pd{"pd", 0x0c, 23, 0};
+  Field<Mpt, u64> start{"start", 0x10, 63, 0};
+  Field<Mpt, u64> length{"length", 0x18, 63, 0};
+  Field<Mpt, u64> mtt_address{"mtt_address", 0x2c, 37,
+                              0};  // an ICM address (Linux), not an offset in the table
+  Field<Mpt> mtt_entries{"mtt_entries", 0x34, 31, 0};
+};
+inline constexpr Mpt mpt;
+
+enum class EqState : u8 { armed = 0x9, fired = 0xa, always_armed = 0xb };
+
+struct Eqc {
+  static constexpr u32 size = 0x40;
+  static constexpr u32 msix = 0x80;  // plus the vector, in `interrupt`
+  static constexpr u32 status_overflow = 0x9;
+  static constexpr u32 status_write_failure = 0xa;
+  Field<Eqc> status{"status", 0x00, 31, 28};
+  Field<Eqc> owner{"owner", 0x00, 27, 24};
+  Field<Eqc, bool> translate{"translate", 0x00, 18, 18};
+  Field<Eqc, bool> ignore_overrun{"ignore_overrun", 0x00, 17, 17};
+  Field<Eqc, EqState> state{"state", 0x00, 11, 8};
+  Field<Eqc, u64> start{"start", 0x04, 63, 0};
+  Field<Eqc> log_size{"log_size", 0x0c, 28, 24};
+  Field<Eqc> interrupt{"interrupt", 0x14, 7, 0};
+  Field<Eqc> pd{"pd", 0x18, 23, 0};
+  Field<Eqc> lkey{"lkey", 0x1c, 31, 0};
+  Field<Eqc> consumer{"consumer", 0x28, 31, 0};
+  Field<Eqc> producer{"producer", 0x2c, 31, 0};
+};
+inline constexpr Eqc eqc;
+
+struct Cqc {
+  static constexpr u32 size = 0x40;
+  static constexpr u32 status_overflow = 0x9;
+  static constexpr u32 status_write_failure = 0xa;
+  Field<Cqc> status{"status", 0x00, 31, 28};
+  Field<Cqc, bool> translate{"translate", 0x00, 18, 18};  // Linux; reserved in the vendor's table
+  Field<Cqc, bool> ignore_overrun{"ignore_overrun", 0x00, 17, 17};
+  Field<Cqc> state{"state", 0x00, 11, 8};
+  Field<Cqc, u64> start{"start", 0x04, 63, 0};
+  Field<Cqc> log_size{"log_size", 0x0c, 28, 24};
+  Field<Cqc> uar{"uar", 0x0c, 23, 0};
+  Field<Cqc> error_eqn{"error_eqn", 0x10, 7, 0};  // only Tavor mode reads it, but Linux always sets it
+  Field<Cqc> eqn{"eqn", 0x14, 7, 0};
+  Field<Cqc> pd{"pd", 0x18, 23, 0};
+  Field<Cqc> lkey{"lkey", 0x1c, 31, 0};
+  Field<Cqc> last_notified{"last_notified", 0x20, 31, 0};
+  Field<Cqc> solicited_producer{"solicited_producer", 0x24, 31, 0};
+  Field<Cqc> consumer{"consumer", 0x28, 31, 0};
+  Field<Cqc> producer{"producer", 0x2c, 31, 0};
+  Field<Cqc> cqn{"cqn", 0x30, 23, 0};
+  Field<Cqc> consumer_record{"consumer_record", 0x34, 31, 0};
+  Field<Cqc> arm_record{"arm_record", 0x38, 31, 0};
+};
+inline constexpr Cqc cqc;
+
+struct ResizeCq {
+  static constexpr u32 size = 0x40;
+  Field<ResizeCq, u64> start{"start", 0x04, 63, 0};
+  Field<ResizeCq> log_size{"log_size", 0x0c, 28, 24};
+  Field<ResizeCq> lkey{"lkey", 0x1c, 31, 0};
+};
+inline constexpr ResizeCq resize_cq;
+
+struct Srqc {
+  static constexpr u32 size = 0x30;
+  Field<Srqc> state{"state", 0x00, 31, 28};
+  Field<Srqc> log_size{"log_size", 0x00, 27, 24};
+  Field<Srqc> srqn{"srqn", 0x00, 23, 0};
+  Field<Srqc> lkey{"lkey", 0x04, 31, 0};
+  Field<Srqc> record{"record", 0x08, 31, 0};
+  Field<Srqc> log_stride{"log_stride", 0x0c, 31, 29};  // in 16-byte units
+  Field<Srqc> uar{"uar", 0x0c, 23, 0};
+  Field<Srqc, u64> first_wqe{"first_wqe", 0x10, 63, 0};
+  Field<Srqc> eqn{"eqn", 0x18, 31, 24};  // Linux; reserved in the vendor's table
+  Field<Srqc> pd{"pd", 0x18, 23, 0};
+  Field<Srqc> limit{"limit", 0x1c, 31, 16};
+  Field<Srqc> wqe_count{"wqe_count", 0x1c, 15, 0};
+  Field<Srqc> wqe_counter{"wqe_counter", 0x20, 15, 0};
+};
+inline constexpr Srqc srqc;
+
+struct QpPath {
+  static constexpr u32 size = 0x20;
+  static constexpr u32 gid_at = 0x10;
+  Field<QpPath> port{"port", 0x00, 25, 24};
+  Field<QpPath> pkey_index{"pkey_index", 0x00, 6, 0};
+  Field<QpPath> rnr_retry{"rnr_retry", 0x04, 31, 29};
+  Field<QpPath, bool> has_grh{"has_grh", 0x04, 23, 23};
+  Field<QpPath> path_bits{"path_bits", 0x04, 22, 16};
+  Field<QpPath> remote_lid{"remote_lid", 0x04, 15, 0};
+  Field<QpPath> ack_timeout{"ack_timeout", 0x08, 31, 27};
+  Field<QpPath> gid_index{"gid_index", 0x08, 21, 16};
+  Field<QpPath> static_rate{"static_rate", 0x08, 10, 8};
+  Field<QpPath> hop_limit{"hop_limit", 0x08, 7, 0};
+  Field<QpPath> sl{"sl", 0x0c, 31, 28};
+  Field<QpPath> traffic_class{"traffic_class", 0x0c, 27, 20};
+  Field<QpPath> flow_label{"flow_label", 0x0c, 19, 0};
+};
+inline constexpr QpPath qp_path;
+
+enum class QpcState : u8 { reset, init, rtr, rts, sqe, sqd, error, draining };
+enum class QpcService : u8 { rc = 0, uc = 1, ud = 3, mlx = 7 };
+enum class QpcMigration : u8 { armed = 0, rearm = 1, migrated = 3 };
+
+struct Qpc {
+  static constexpr u32 size = 0xc0;
+  static constexpr u32 primary_path_at = 0x20;
+  static constexpr u32 alternate_path_at = 0x40;
+  Field<Qpc, QpcState> state{"state", 0x00, 31, 28};
+  Field<Qpc, QpcService> service{"service", 0x00, 18, 16};
+  Field<Qpc, QpcMigration> migration{"migration", 0x00, 12, 11};
+  Field<Qpc, bool> descriptor_events{"descriptor_events", 0x00, 8, 8};
+  Field<Qpc> mtu{"mtu", 0x08, 31, 29};
+  Field<Qpc> log_max_message{"log_max_message", 0x08, 28, 24};
+  Field<Qpc> log_rq_size{"log_rq_size", 0x08, 22, 19};
+  Field<Qpc> log_rq_stride{"log_rq_stride", 0x08, 18, 16};  // in 16-byte units
+  Field<Qpc> log_sq_size{"log_sq_size", 0x08, 14, 11};
+  Field<Qpc> log_sq_stride{"log_sq_stride", 0x08, 10, 8};
+  Field<Qpc, bool> reserved_lkey{"reserved_lkey", 0x08, 4, 4};
+  Field<Qpc> schedule_queue{"schedule_queue", 0x08, 3, 0};
+  Field<Qpc> uar{"uar", 0x0c, 23, 0};
+  Field<Qpc> local_qpn{"local_qpn", 0x10, 23, 0};
+  Field<Qpc> remote_qpn{"remote_qpn", 0x14, 23, 0};
+  Field<Qpc> pd{"pd", 0x64, 23, 0};
+  Field<Qpc> wqe_base_high{"wqe_base_high", 0x68, 31, 0};
+  Field<Qpc> wqe_lkey{"wqe_lkey", 0x6c, 31, 0};
+  Field<Qpc> log_ack_request_frequency{"log_ack_request_frequency", 0x70, 31, 28};
+  Field<Qpc> log_flight_limit{"log_flight_limit", 0x70, 27, 24};
+  Field<Qpc> log_requester_reads{"log_requester_reads", 0x70, 23, 21};
+  Field<Qpc> retry_count{"retry_count", 0x70, 18, 16};
+  Field<Qpc, bool> send_read{"send_read", 0x70, 15, 15};
+  Field<Qpc, bool> send_write{"send_write", 0x70, 14, 14};
+  Field<Qpc, bool> send_atomic{"send_atomic", 0x70, 13, 13};
+  Field<Qpc, bool> ignore_credits{"ignore_credits", 0x70, 4, 4};
+  Field<Qpc, bool> signal_all_sends{"signal_all_sends", 0x70, 3, 3};
+  Field<Qpc> next_send_psn{"next_send_psn", 0x78, 23, 0};
+  Field<Qpc> send_cqn{"send_cqn", 0x7c, 23, 0};
+  Field<Qpc> sq_base{"sq_base", 0x80, 31, 0};
+  Field<Qpc> sq_record{"sq_record", 0x84, 31, 0};
+  Field<Qpc> last_acked_psn{"last_acked_psn", 0x88, 23, 0};
+  Field<Qpc> log_responder_reads{"log_responder_reads", 0x90, 23, 21};
+  Field<Qpc, bool> remote_read{"remote_read", 0x90, 15, 15};
+  Field<Qpc, bool> remote_write{"remote_write", 0x90, 14, 14};
+  Field<Qpc, bool> remote_atomic{"remote_atomic", 0x90, 13, 13};
+  Field<Qpc, bool> invalid_credits{"invalid_credits", 0x90, 4, 4};
+  Field<Qpc, bool> signal_all_receives{"signal_all_receives", 0x90, 3, 3};
+  Field<Qpc> min_rnr_timer{"min_rnr_timer", 0x94, 28, 24};
+  Field<Qpc> next_receive_psn{"next_receive_psn", 0x94, 23, 0};
+  Field<Qpc> rdb_address{"rdb_address", 0x98, 31, 0};
+  Field<Qpc> receive_cqn{"receive_cqn", 0x9c, 23, 0};
+  Field<Qpc> rq_base{"rq_base", 0xa0, 31, 0};
+  Field<Qpc> rq_record{"rq_record", 0xa4, 31, 0};
+  Field<Qpc> qkey{"qkey", 0xa8, 31, 0};
+  Field<Qpc, bool> uses_srq{"uses_srq", 0xac, 24, 24};
+  Field<Qpc> srqn{"srqn", 0xac, 23, 0};
+  Field<Qpc> rq_counter{"rq_counter", 0xb4, 31, 16};
+  Field<Qpc> sq_counter{"sq_counter", 0xb4, 15, 0};
+};
+inline constexpr Qpc qpc;
+
+/// The mailbox of every QP transition. The mask's bits are from Linux.
+struct QpTransition {
+  static constexpr u32 size = 0x200;
+  static constexpr u32 context_at = 0x08;
+  Field<QpTransition, bool> schedule_queue{"schedule_queue", 0x00, 16, 16};
+  Field<QpTransition, bool> rnr_retry{"rnr_retry", 0x00, 15, 15};
+  Field<QpTransition, bool> ack_timeout{"ack_timeout", 0x00, 14, 14};
+  Field<QpTransition, bool> alternate_rnr_retry{"alternate_rnr_retry", 0x00, 13, 13};
+  Field<QpTransition, bool> retry_count{"retry_count", 0x00, 12, 12};
+  Field<QpTransition, bool> port{"port", 0x00, 11, 11};
+  Field<QpTransition, bool> migration{"migration", 0x00, 10, 10};
+  Field<QpTransition, bool> responder_reads{"responder_reads", 0x00, 9, 9};
+  Field<QpTransition, bool> requester_reads{"requester_reads", 0x00, 8, 8};
+  Field<QpTransition, bool> primary_path{"primary_path", 0x00, 7, 7};
+  Field<QpTransition, bool> min_rnr_timer{"min_rnr_timer", 0x00, 6, 6};
+  Field<QpTransition, bool> qkey{"qkey", 0x00, 5, 5};
+  Field<QpTransition, bool> pkey_index{"pkey_index", 0x00, 4, 4};
+  Field<QpTransition, bool> remote_write{"remote_write", 0x00, 3, 3};
+  Field<QpTransition, bool> remote_atomic{"remote_atomic", 0x00, 2, 2};
+  Field<QpTransition, bool> remote_read{"remote_read", 0x00, 1, 1};
+  Field<QpTransition, bool> alternate_path{"alternate_path", 0x00, 0, 0};
+};
+inline constexpr QpTransition qp_transition;
+
+}  // namespace barehca::model::mthca
