@@ -1,0 +1,1 @@
+model_core_dep = declare_dependency(dependencies: base_dep)
