@@ -1,4 +1,4 @@
-base_lib = static_library('base', 'error.cpp', 'field.cpp',
+base_lib = static_library('base', 'error.cpp', 'field.cpp', 'log.cpp',
   include_directories: project_includes,
   dependencies: fmt_dep,
 )

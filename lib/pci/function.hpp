@@ -1,6 +1,7 @@
 // The one seam between a driver and a card. VFIO and the model are its two back ends.
 #pragma once
 
+#include <barehca/types.hpp>
 #include <optional>
 #include <string>
 #include <vector>
@@ -14,7 +15,7 @@ namespace barehca::pci {
 /// An address as the card sees it. Never a pointer, even where the two are equal.
 enum class Iova : u64 {};
 
-constexpr u64 value_of(Iova address) { return static_cast<u64>(address); }
+using barehca::value_of;
 constexpr Iova operator+(Iova address, u64 offset) { return Iova{value_of(address) + offset}; }
 
 /// Addresses that the IOMMU can map; `last` is inclusive.

@@ -1,0 +1,1 @@
+provider_dep = declare_dependency(dependencies: base_dep)

@@ -1,0 +1,5 @@
+// The whole C++ API. docs/api.md is its manual.
+#pragma once
+
+#include <barehca/device.hpp>
+#include <barehca/error.hpp>

@@ -1,0 +1,61 @@
+// How the inline data-path calls reach the code that a queue chose. Not for programs to use.
+// Compiled programs depend on these layouts: tables grow only at their ends.
+#pragma once
+
+#include <barehca/requests.hpp>
+
+namespace barehca::detail {
+
+template <class Queue, class Kind>
+struct Entry {
+  Posted (*one)(Queue*, const Kind*) noexcept;
+  Posted (*burst)(Queue*, const Kind*, std::size_t) noexcept;
+};
+
+struct SendQueue;
+struct ReceiveQueue;
+
+struct SendPath : Entry<SendQueue, Send>,
+                  Entry<SendQueue, Write>,
+                  Entry<SendQueue, Read>,
+                  Entry<SendQueue, Datagram>,
+                  Entry<SendQueue, CompareSwap>,
+                  Entry<SendQueue, FetchAdd>,
+                  Entry<SendQueue, Request> {};
+
+struct ReceivePath : Entry<ReceiveQueue, Receive>, Entry<ReceiveQueue, ScatterReceive> {};
+
+// A family's rings derive from these three.
+struct SendQueue {
+  const SendPath* path;
+};
+
+struct ReceiveQueue {
+  const ReceivePath* path;
+};
+
+struct CompletionRing {
+  std::size_t (*poll)(CompletionRing*, Completion*, std::size_t) noexcept;
+};
+
+template <class Kind>
+concept SendKind = std::is_base_of_v<Entry<SendQueue, Kind>, SendPath>;
+
+template <class Kind>
+concept ReceiveKind = std::is_base_of_v<Entry<ReceiveQueue, Kind>, ReceivePath>;
+
+/// An array, vector or span of requests.
+template <class Range>
+using KindOf = std::remove_cvref_t<decltype(*std::data(std::declval<const Range&>()))>;
+
+template <class Queue, class Kind>
+Posted post_one(Queue* queue, const Kind* request) noexcept {
+  return static_cast<const Entry<Queue, Kind>*>(queue->path)->one(queue, request);
+}
+
+template <class Queue, class Kind>
+Posted post_burst(Queue* queue, const Kind* requests, std::size_t count) noexcept {
+  return static_cast<const Entry<Queue, Kind>*>(queue->path)->burst(queue, requests, count);
+}
+
+}  // namespace barehca::detail
