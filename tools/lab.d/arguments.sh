@@ -1,0 +1,58 @@
+# shellcheck shell=bash disable=SC2034,SC2154
+# Part of tools/lab: turns the command line into the variables below.
+
+drivers=()          # "vfio" or "kernel", for each card
+server_arguments=() # what the card server needs to know
+command=()
+results=
+time_limit=600
+iommu=on
+build=$checkout/build
+
+add_card() {
+  local card=${1,,}
+  card=${card//[[:space:]]/}
+  card=${card#model:}
+  [[ $card =~ ^([a-z0-9_-]+):(vfio|kernel)$ ]] ||
+    die "--card ${1@Q} is not PROFILE:vfio or PROFILE:kernel; write, for example, --card sinai:vfio"
+  server_arguments+=(--card "${BASH_REMATCH[1]}")
+  drivers+=("${BASH_REMATCH[2]}")
+}
+
+set_option() {
+  [[ -n $2 && $2 != -- ]] || die "$1 needs a value; see tools/lab --help"
+  case $1 in
+    --card) add_card "$2" ;;
+    --capture) server_arguments+=(--capture "$(realpath -m -- "$2")") ;;
+    --allow) server_arguments+=(--allow "$2") ;;
+    --results) results=$(realpath -m -- "$2") ;;
+    --build) build=$(realpath -m -- "$2") ;;
+    --time-limit)
+      [[ $2 =~ ^[1-9][0-9]{0,5}$ ]] || die "--time-limit ${2@Q} is not a number of seconds from 1 to 999999"
+      time_limit=$2
+      ;;
+  esac
+}
+
+parse_arguments() {
+  while (($# > 0)) && [[ $1 != -- ]]; do
+    case $1 in
+      -h | --help) usage && exit ;;
+      --no-iommu) iommu=off ;;
+      --root-ports) server_arguments+=(--root-ports) ;;
+      --card | --capture | --allow | --results | --build | --time-limit)
+        set_option "$1" "${2-}"
+        shift
+        ;;
+      --card=* | --capture=* | --allow=* | --results=* | --build=* | --time-limit=*)
+        set_option "${1%%=*}" "${1#*=}"
+        ;;
+      -*) die "unknown option ${1@Q}; see tools/lab --help" ;;
+      *) die "${1@Q} is not an option; put -- before the command" ;;
+    esac
+    shift
+  done
+  ((${#drivers[@]} > 0)) || die "no card; add one, for example --card sinai:vfio"
+  (($# > 1)) || die "no command; end with -- COMMAND [ARGUMENT...]"
+  command=("${@:2}")
+}

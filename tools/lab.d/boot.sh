@@ -1,0 +1,74 @@
+# shellcheck shell=bash disable=SC2154
+# Part of tools/lab: runs QEMU under the card server, and judges the run.
+
+readonly memory=1G hugepages=128
+readonly kernel_complaint='WARNING: CPU|BUG:|kernel BUG|Oops|general protection fault|Kernel panic|nobody cared'
+
+qemu=()
+guest= # the card server's process, while it runs
+
+# QEMU's options take a comma as two.
+escaped() { printf %s "${1//,/,,}"; }
+
+share_folder() {
+  local tag=$1 folder=$2 options=${3-}
+  qemu+=(-fsdev "local,id=$tag,path=$(escaped "$folder"),security_model=none,multidevs=remap$options"
+    -device "virtio-9p-pci,fsdev=$tag,mount_tag=$tag,addr=$4")
+}
+
+describe_machine() {
+  local kernel_arguments=(
+    console=ttyS0 loglevel=5 panic=-1 "intel_iommu=$iommu" "hugepages=$hugepages"
+    # These save time under emulation.
+    mitigations=off cryptomgr.notests init_on_alloc=0 page_poison=0
+    # A busy host stops the guest for long spells, which the guest must not take for faults.
+    tsc=reliable no_timer_check nowatchdog rcupdate.rcu_cpu_stall_suppress=1
+  )
+  # One thread runs both CPUs: with two, QEMU drops an access to a card that is answering another.
+  qemu=(qemu-system-x86_64 -machine "q35,memory-backend=ram" -accel "tcg,thread=single" -cpu max -smp 2
+    -m "$memory" -object "memory-backend-memfd,id=ram,size=$memory,share=on"
+    -nodefaults -nic none -display none -no-reboot
+    -chardev "file,id=console,path=$(escaped "$run/console")" -serial chardev:console
+    -kernel "$kernel/boot/vmlinuz-$kernel_version" -initrd "$run/initramfs.cpio"
+    -append "${kernel_arguments[*]}")
+  [[ $iommu == off ]] || qemu+=(-device "intel-iommu,intremap=on,aw-bits=48")
+  share_folder host / ,readonly=on 1.0
+  share_folder job "$job" "" 2.0
+  [[ -z $results ]] || share_folder results "$results" "" 3.0
+}
+
+follow() { tail --lines=+1 --follow --sleep-interval=0.1 --pid="$guest" "$1"; }
+
+run_guest() {
+  describe_machine
+  "$server" "${server_arguments[@]}" -- timeout --foreground --kill-after=5 "$time_limit" "${qemu[@]}" </dev/null &
+  guest=$!
+  follow "$job/stdout" &
+  follow "$job/stderr" >&2 &
+  server_status=0
+  wait "$guest" || server_status=$?
+  guest=
+  wait
+}
+
+stop_guest() {
+  [[ -z $guest ]] || kill "$guest" 2>/dev/null || true
+}
+
+show_console() { tr -d '\r' <"$run/console" | sed 's/^/  /'; }
+
+give_verdict() {
+  if grep -Eq "$kernel_complaint" "$run/console"; then
+    show_console >&2
+    die "the guest's kernel complained; its log is above"
+  fi
+  if [[ ! -s $job/status ]]; then
+    show_console | tail --lines=40 >&2
+    ((server_status != timed_out)) ||
+      die "the guest was stopped after $time_limit s; raise --time-limit if it needs longer" "$timed_out"
+    die "the guest ended before the command did"
+  fi
+  # The server has printed its reasons.
+  ((server_status == 0)) || exit "$server_status"
+  exit "$(<"$job/status")"
+}

@@ -1,0 +1,94 @@
+# shellcheck shell=bash disable=SC2034,SC2154
+# Part of tools/lab: gathers what a guest needs to boot.
+
+# Modules that the guest can load, as folders of the kernel's tree. The rest is not unpacked.
+readonly module_folders=(
+  crypto lib net virt
+  drivers/{infiniband,net/ethernet/mellanox,pci,vfio,virtio}
+  fs/{9p,configfs,fscache,netfs,overlayfs}
+)
+
+need() {
+  command -v "$1" >/dev/null || die "$1 is missing; install the package $2"
+}
+
+check_prerequisites() {
+  need qemu-system-x86_64 qemu-system-x86
+  need busybox busybox-static
+  need cpio cpio
+  need depmod kmod
+  need ip iproute2
+  if ldd "$(command -v busybox)" &>/dev/null; then
+    die "busybox is linked dynamically; install the package busybox-static"
+  fi
+  [[ $(qemu-system-x86_64 --version) == *"version 7.2."* ]] ||
+    die "QEMU is not version 7.2, and later ones crash on its proxy device without KVM; use Debian 12's"
+}
+
+build_server() {
+  server=$build/apps/lab/barehca-lab-server
+  [[ -x $server ]] && return
+  echo "lab: building the card server" >&2
+  need meson meson
+  {
+    [[ -e $build/build.ninja ]] || meson setup "$build" "$checkout"
+    ninja -C "$build" apps/lab/barehca-lab-server
+  } >&2 || die "the card server did not build; tools/demo installs what it needs"
+}
+
+# Without a QEMU command the server only checks its options, and says what is wrong with them.
+check_server_arguments() {
+  "$server" "${server_arguments[@]}" || exit "$lab_failed"
+  [[ -z $results ]] || mkdir -p "$results" || die "cannot make the results folder; choose another"
+}
+
+unpack_kernel() {
+  local into=$1 package folder members=('./boot/vmlinuz-*' './lib/modules/*/modules.*')
+  package=$(apt-cache depends linux-image-amd64 2>/dev/null | awk '/Depends/ && !n++ {print $2}') || true
+  [[ -n $package ]] || die "apt does not know linux-image-amd64; run apt-get update"
+  echo "lab: fetching $package" >&2
+  (cd "$into" && apt-get -qq -o APT::Sandbox::User="$(id -un)" download "$package") ||
+    die "cannot download $package; run apt-get update"
+
+  for folder in "${module_folders[@]}"; do members+=("./lib/modules/*/kernel/$folder"); done
+  dpkg-deb --fsys-tarfile "$into"/*.deb | tar -x -C "$into" --wildcards --no-wildcards-match-slash "${members[@]}"
+  rm "$into"/*.deb
+  depmod --basedir "$into" "$(ls "$into/lib/modules")"
+}
+
+fetch_kernel() {
+  kernel=$build/lab/kernel
+  mkdir -p "$build/lab"
+  {
+    flock 9 # several labs may start at once
+    if [[ ! -d $kernel ]]; then
+      rm -rf "$kernel.partial"
+      mkdir "$kernel.partial"
+      unpack_kernel "$kernel.partial"
+      mv "$kernel.partial" "$kernel"
+    fi
+  } 9>"$build/lab/lock"
+  kernel_version=$(ls "$kernel/lib/modules")
+}
+
+make_initramfs() {
+  local root=$run/initramfs module count=10
+  mkdir -p "$root"/{bin,modules}
+  cp "$(command -v busybox)" "$root/bin/busybox"
+  install -m 755 "$parts/initramfs.sh" "$root/init"
+  # The numbers keep the order in which they must be loaded.
+  while read -r module; do
+    cp "$module" "$root/modules/$((count++)).ko"
+  done < <(modprobe --config /dev/null --dirname "$kernel" --set-version "$kernel_version" \
+    --show-depends --all virtio_pci 9pnet_virtio 9p overlay | sed -n 's/^insmod //p' | awk '!seen[$0]++')
+  (cd "$root" && find . | cpio --create --format newc --quiet) >"$run/initramfs.cpio"
+}
+
+# The job folder is all that host and guest exchange: settings and command in, output and status out.
+write_job() {
+  job=$run/job
+  mkdir "$job"
+  declare -p checkout build kernel results drivers command >"$job/settings"
+  cp "$parts/guest.sh" "$job/guest.sh"
+  touch "$job"/{stdout,stderr} "$run/console"
+}
