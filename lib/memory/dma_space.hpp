@@ -1,13 +1,14 @@
 // One card's view of host memory.
 #pragma once
 
+#include <barehca/device_options.hpp>
 #include <memory>
 
 #include "lib/pci/function.hpp"
 
 namespace barehca::memory {
 
-inline constexpr u64 page_size = 4096;
+inline constexpr u64 page_size = pci::iommu_page_size;
 
 /// Zeroed memory that the card can read and write, contiguous in its address space.
 class Buffer : Immovable {
@@ -63,5 +64,8 @@ class DmaSpace : Immovable {
   /// Where buffers come from: "EAL hugepages", "EAL ordinary pages", "hugepages" or "ordinary pages".
   [[nodiscard]] virtual std::string source() const = 0;
 };
+
+/// Takes no memory until the first buffer is asked for.
+std::unique_ptr<DmaSpace> make_dma_space(pci::Function& function, Pages pages);
 
 }  // namespace barehca::memory

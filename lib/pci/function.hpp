@@ -1,28 +1,17 @@
 // The one seam between a driver and a card. VFIO and the model are its two back ends.
 #pragma once
 
-#include <barehca/types.hpp>
 #include <optional>
 #include <string>
-#include <vector>
 
 #include "lib/base/bytes.hpp"
 #include "lib/base/clock.hpp"
 #include "lib/base/immovable.hpp"
+#include "lib/pci/iova.hpp"
 
 namespace barehca::pci {
 
-/// An address as the card sees it. Never a pointer, even where the two are equal.
-enum class Iova : u64 {};
-
-using barehca::value_of;
-constexpr Iova operator+(Iova address, u64 offset) { return Iova{value_of(address) + offset}; }
-
-/// Addresses that the IOMMU can map; `last` is inclusive.
-struct IovaRange {
-  Iova first;
-  Iova last;
-};
+class IovaAllocator;
 
 /// A register's place: a BAR (0, 2 or 4) and a byte offset in it.
 struct Register {
@@ -66,9 +55,10 @@ class Function : Immovable {
   /// restores configuration space. False means nothing was done and the driver must reset the card itself.
   virtual bool reset_from_bridge() = 0;
 
-  [[nodiscard]] virtual std::vector<IovaRange> iova_ranges() const = 0;
+  /// The addresses that the IOMMU can map. Cards behind one VFIO container share them.
+  virtual IovaAllocator& iovas() noexcept = 0;
 
-  /// Pins whole pages and lets the card reach them. The IOVAs come from memory::DmaSpace.
+  /// Pins whole pages and lets the card reach them. `at` comes from iovas().
   virtual void map_dma(const void* memory, u64 bytes, Iova at, bool writable) = 0;
 
   /// Takes exactly what one map_dma() was given. False if the card may still reach the pages.
