@@ -1,0 +1,77 @@
+# shellcheck shell=bash disable=SC2034,SC2154
+# Runs named checks and reports them as TAP, and gives checks their assertions.
+
+# Seconds for any one step. It only ends a hang, so it allows for a very busy host.
+readonly patience=300
+failed=0
+
+is_function() { declare -F "$1" >/dev/null; }
+
+# Takes SUITE PROFILE[,PEER_PROFILE] [CHECK...]. The suite sets `lab_options` and `checks`.
+load_suite() {
+  local check
+  profile=${2%,*} peer_profile=${2#*,}
+  # shellcheck source=/dev/null
+  source "$here/suites/$1.sh"
+  selected=("${@:3}")
+  ((${#selected[@]} > 0)) || selected=("${checks[@]}")
+  for check in "${selected[@]}"; do
+    is_function "check_$check" && continue
+    echo "no check ${check@Q} in the suite $1; it has: ${checks[*]}" >&2
+    exit 2
+  done
+}
+
+# Takes an exit status and what it is the status of.
+report() {
+  if (($1 == 0)); then
+    echo "ok - $2"
+  else
+    echo "not ok - $2"
+    failed=1
+  fi
+}
+
+# A check ends at its first failing command. What it printed is shown only then.
+run_check() {
+  local log status started=$SECONDS
+  log=$(mktemp)
+  (
+    set -eE
+    trap 'echo "failed at ${BASH_SOURCE[0]##*/}:$LINENO: $BASH_COMMAND" >&2' ERR
+    "$1"
+  ) >>"$log" 2>&1
+  status=$?
+  report "$status" "$2"
+  if ((status != 0)); then sed 's/^/# /' "$log"; fi
+  echo "# $((SECONDS - started)) s"
+  rm "$log"
+}
+
+fail() {
+  echo "$*" >&2
+  return 1
+}
+
+limited() { timeout --verbose --kill-after=10 "$patience" "$@"; }
+
+wait_until() {
+  local deadline=$((SECONDS + patience))
+  until "$@"; do
+    ((SECONDS < deadline)) || fail "gave up waiting for: $*" || return
+    sleep 0.1
+  done
+}
+
+# Each takes a text and an extended regular expression.
+expect_match() { [[ $1 =~ $2 ]] || fail "expected /$2/ in: $1"; }
+expect_no_match() { [[ ! $1 =~ $2 ]] || fail "did not expect /$2/ in: $1"; }
+
+expect_equal() { [[ $1 == "$2" ]] || fail "expected '$2', got '$1'"; }
+
+# Prints the given fields of the captured packets that pass a Wireshark display filter.
+captured() {
+  local filter=$1 field fields=()
+  for field in "${@:2}"; do fields+=(-e "$field"); done
+  tshark -n -r "$capture" -Y "$filter" -T fields "${fields[@]}"
+}
