@@ -8,16 +8,15 @@ readonly module_folders=(
   fs/{9p,configfs,fscache,netfs,overlayfs}
 )
 
-need() {
-  command -v "$1" >/dev/null || die "$1 is missing; install the package $2"
-}
+# Runs a function of tools/common.sh, apart from this script's own names and working folder.
+common() (
+  # shellcheck source=/dev/null
+  source "$checkout/tools/common.sh"
+  "$@"
+)
 
 check_prerequisites() {
-  need qemu-system-x86_64 qemu-system-x86
-  need busybox busybox-static
-  need cpio cpio
-  need depmod kmod
-  need ip iproute2
+  hash qemu-system-x86_64 busybox cpio depmod ip 2>/dev/null || common install_packages lab || exit "$lab_failed"
   if ldd "$(command -v busybox)" &>/dev/null; then
     die "busybox is linked dynamically; install the package busybox-static"
   fi
@@ -26,14 +25,14 @@ check_prerequisites() {
 }
 
 build_server() {
-  server=$build/apps/lab/barehca-lab-server
+  local target=apps/lab/barehca-lab-server
+  server=$build/$target
   [[ -x $server ]] && return
   echo "lab: building the card server" >&2
-  need meson meson
-  {
-    [[ -e $build/build.ninja ]] || meson setup "$build" "$checkout"
-    ninja -C "$build" apps/lab/barehca-lab-server
-  } >&2 || die "the card server did not build; tools/demo installs what it needs"
+  common install_packages build &&
+    { common is_configured "$build" || common configure "$build" -Dtests=false; } &&
+    common build "$build" "$target" && return
+  die "the card server did not build; see the messages above"
 }
 
 # Without a QEMU command the server only checks its options, and says what is wrong with them.

@@ -82,6 +82,16 @@ Completion completion_of(const ibv_wc& done) {
           .service_level = done.sl};
 }
 
+/// Returns the first result of `attempt` that converts to true.
+auto wait_for(std::string_view what, const auto& attempt) {
+  const auto deadline = std::chrono::steady_clock::now() + patience;
+  do {
+    if (const auto result = attempt()) return result;
+    std::this_thread::sleep_for(std::chrono::milliseconds{1});
+  } while (std::chrono::steady_clock::now() < deadline);
+  fail(std::errc::timed_out, "gave up waiting for {} on Linux", what);
+}
+
 }  // namespace
 
 std::string lab_card(unsigned index) {
@@ -127,12 +137,15 @@ std::optional<Completion> LinuxSide::poll() {
 }
 
 Completion LinuxSide::wait() {
-  const auto deadline = std::chrono::steady_clock::now() + patience;
-  do {
-    if (const auto done = poll()) return *done;
-    std::this_thread::sleep_for(std::chrono::milliseconds{1});
-  } while (std::chrono::steady_clock::now() < deadline);
-  fail(std::errc::timed_out, "no completion arrived on Linux");
+  return *wait_for("a completion", [&] { return poll(); });
+}
+
+void LinuxSide::wait_active() {
+  wait_for("an active port", [&] {
+    ibv_port_attr attributes{};
+    must_succeed(ibv_query_port(context_.get(), LinuxQueue::port, &attributes), "ibv_query_port");
+    return attributes.state == IBV_PORT_ACTIVE;
+  });
 }
 
 ibv_event_type LinuxSide::wait_for_qp_event() {

@@ -25,6 +25,7 @@ class LinuxSide final : public Side {
   std::uint32_t grant_cq(std::uint32_t depth) override;
   SrqSizes grant_srq(const SrqSizes& sizes) override;
 
+  void wait_active();
   std::optional<Completion> poll();
 
   /// The next asynchronous event about a queue pair, other than that it is established.

@@ -91,7 +91,7 @@ check_diagnostics() {
 
 check_pingpong_polling() {
   bring_up_ports
-  pingpong_on_every_transport
+  pingpong_on_every_transport --sl 1
 }
 
 capture_pingpong_polling() {
