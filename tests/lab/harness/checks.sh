@@ -69,6 +69,21 @@ expect_no_match() { [[ ! $1 =~ $2 ]] || fail "did not expect /$2/ in: $1"; }
 
 expect_equal() { [[ $1 == "$2" ]] || fail "expected '$2', got '$1'"; }
 
+# Runs those of a GoogleTest program's tests that match a filter; there must be some.
+expect_tests_pass() {
+  local output
+  output=$(limited "$LAB_BUILD/$1" --gtest_filter="$2" "${@:3}" 2>&1) || fail "$output"
+  expect_match "$output" 'PASSED +] [1-9]'
+}
+
+# Runs a barehca command that must fail with one line, which matches the first argument.
+expect_refusal() {
+  local output
+  if output=$(limited barehca "${@:2}" 2>&1); then fail "barehca ${*:2} succeeded: $output"; fi
+  expect_match "$output" "$1"
+  expect_no_match "$output" $'\n'
+}
+
 # Prints the given fields of the captured packets that pass a Wireshark display filter.
 captured() {
   local filter=$1 field fields=()

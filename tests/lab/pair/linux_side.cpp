@@ -94,13 +94,6 @@ auto wait_for(std::string_view what, const auto& attempt) {
 
 }  // namespace
 
-std::string lab_card(unsigned index) {
-  const char* address = std::getenv(fmt::format("LAB_CARD{}", index).c_str());
-  if (address == nullptr)
-    fail(std::errc::no_such_device, "there is no card {}; run this under tools/lab", index);
-  return address;
-}
-
 void must_succeed(int error, const char* call) {
   if (error != 0) throw std::system_error{error, std::generic_category(), call};
 }

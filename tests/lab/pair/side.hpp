@@ -9,10 +9,9 @@
 #include <span>
 #include <string>
 
-namespace barehca::lab {
+#include "tests/lab/guest.hpp"
 
-/// For any one wait. It only ends a hang.
-constexpr std::chrono::seconds patience{120};
+namespace barehca::lab {
 
 constexpr std::uint32_t datagram_qkey = 0x1234;
 constexpr std::size_t side_memory_bytes = 2 << 20;
@@ -65,9 +64,6 @@ class Side {
   virtual std::uint32_t grant_cq(std::uint32_t depth) = 0;
   virtual SrqSizes grant_srq(const SrqSizes& sizes) = 0;
 };
-
-/// The PCI address of one of the lab's cards.
-std::string lab_card(unsigned index);
 
 /// With barehca's subnet manager off.
 std::unique_ptr<Side> open_with_barehca(const std::string& pci_address);

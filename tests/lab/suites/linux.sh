@@ -133,7 +133,7 @@ check_counters() {
 
 check_drain_and_migration() {
   bring_up_ports
-  limited "$LAB_BUILD/tests/lab/lab-linux-qp-test"
+  expect_tests_pass tests/lab/lab-linux-qp-test '*'
 }
 
 # Moves the interface of the card's first port into a network namespace of its own.

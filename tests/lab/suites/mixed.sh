@@ -2,15 +2,13 @@
 # barehca on one card, with its subnet manager off; Linux and opensm on the other.
 
 lab_options=(--card "$profile:vfio" --card "$peer_profile:kernel")
-checks=(rc uc ud atomics srq multicast)
+checks=(rc uc ud atomics srq multicast card_of_the_kernel)
 [[ $profile != "$peer_profile" ]] || checks+=(grants)
 
 # Each run opens our card afresh, and passes only once opensm has made its port active again.
 mixed_test() {
-  local output
   start_opensm "$LAB_CARD1"
-  output=$(limited "$LAB_BUILD/tests/lab/lab-mixed-test" --gtest_filter="$1" 2>&1) || fail "$output"
-  expect_match "$output" 'PASSED +] [1-9]'
+  expect_tests_pass tests/lab/lab-mixed-test "$1"
 }
 
 check_rc() { mixed_test 'Traffic.Rc*'; }
@@ -20,3 +18,7 @@ check_atomics() { mixed_test 'Traffic.Atomics*'; }
 check_srq() { mixed_test 'Traffic.SharedReceiveQueue*'; }
 check_multicast() { mixed_test 'Traffic.Multicast*'; }
 check_grants() { mixed_test 'Grants.*'; }
+
+check_card_of_the_kernel() {
+  expect_refusal "$LAB_CARD1 is bound to $(module_of "$LAB_CARD1").*vfio-pci" info -d "$LAB_CARD1"
+}
