@@ -1,0 +1,6 @@
+wire_deps = [base_dep, dependency('libisal'), dependency('libpcap')]
+wire_lib = static_library('wire',
+  'capture_file.cpp', 'crc.cpp', 'packet.cpp',
+  dependencies: wire_deps,
+)
+wire_dep = declare_dependency(link_with: wire_lib, dependencies: wire_deps)

@@ -58,16 +58,19 @@ class Card : Immovable {
    public:
     /// `what` must outlive this object.
     Cause(Card& card, std::string_view what, std::optional<u64> number = {})
-        : card_{card}, outer_{std::exchange(card.cause_, this)}, what_{what}, number_{number} {}
-    ~Cause() { card_.cause_ = outer_; }
+        : card_{card},
+          outer_what_{std::exchange(card.cause_, what)},
+          outer_number_{std::exchange(card.cause_number_, number)} {}
 
-    [[nodiscard]] std::string text() const;
+    ~Cause() {
+      card_.cause_ = outer_what_;
+      card_.cause_number_ = outer_number_;
+    }
 
    private:
     Card& card_;
-    const Cause* outer_;
-    std::string_view what_;
-    std::optional<u64> number_;
+    std::string_view outer_what_;
+    std::optional<u64> outer_number_;
   };
 
   /// The message says what the driver did; the rule says what was expected.
@@ -80,8 +83,8 @@ class Card : Immovable {
   /// `length` is not zero.
   Bytes dma_piece(u64 iova, u64 length, Direction direction);
 
-  /// False after a fault, which has been reported. Aligned words of 4 and 8 bytes are read in one access,
-  /// before any later read; written bytes are visible before any later write.
+  /// False after a fault, which has been reported. Reading one aligned word of 4 or 8 bytes is an acquiring
+  /// load, and writing one, or a single byte, is a releasing store: use that for counters and owner bits.
   bool dma_read(u64 iova, Bytes into);
   bool dma_write(u64 iova, ConstBytes from);
 
@@ -109,7 +112,8 @@ class Card : Immovable {
   ConfigSpace config_;
   FirmwareClock firmware_clock_;
   CommandFaults command_faults_;
-  const Cause* cause_ = nullptr;
+  std::string_view cause_;
+  std::optional<u64> cause_number_;
   bool removed_ = false;
 };
 

@@ -93,6 +93,8 @@ class ConfigSpace : Immovable {
   void define_bar(const PciProfile::Bar& bar);
   void define_capability(Capability id, u32 at);
   void apply_changes();
+  void drive_intx();
+  void send_pending_messages();
 
   PciProfile profile_;
   Host& host_;

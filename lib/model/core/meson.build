@@ -1,1 +1,5 @@
-model_core_dep = declare_dependency(dependencies: base_dep)
+model_core_lib = static_library('model_core',
+  'cable.cpp', 'card.cpp', 'command_faults.cpp', 'config_space.cpp', 'firmware_clock.cpp', 'rules.cpp', 'world.cpp',
+  dependencies: wire_dep,
+)
+model_core_dep = declare_dependency(link_with: model_core_lib, dependencies: wire_dep)

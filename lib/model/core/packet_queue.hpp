@@ -16,7 +16,7 @@ class PacketQueue {
   [[nodiscard]] bool empty() const { return size() == 0; }
   [[nodiscard]] bool full() const { return size() == capacity; }
 
-  /// Room for the next packet and its VCRC; empty if the queue is full.
+  /// Room for the next packet; empty if the queue is full.
   Bytes claim() { return full() ? Bytes{} : Bytes{slot(tail_).bytes}; }
   void push(std::size_t length) { slot(tail_++).length = length; }
 
@@ -33,12 +33,13 @@ class PacketQueue {
  private:
   struct Slot {
     std::size_t length;
-    std::array<u8, wire::max_packet_size + wire::vcrc_size> bytes;
+    std::array<u8, wire::max_packet_size> bytes;
   };
 
   Slot& slot(u32 position) { return (*slots_)[position % capacity]; }
 
-  std::unique_ptr<std::array<Slot, capacity>> slots_ = std::make_unique<std::array<Slot, capacity>>();
+  std::unique_ptr<std::array<Slot, capacity>> slots_ =
+      std::make_unique_for_overwrite<std::array<Slot, capacity>>();
   u32 head_ = 0;
   u32 tail_ = 0;
 };
