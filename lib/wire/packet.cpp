@@ -200,6 +200,16 @@ std::size_t seal(Bytes buffer) {
   return length;
 }
 
+std::string_view describe(ParseError error) {
+  constexpr std::array<std::string_view, 6> texts{"no error",
+                                                  "headers cut short",
+                                                  "a wrong length field",
+                                                  "an unknown header version",
+                                                  "no transport header",
+                                                  "an unknown opcode"};
+  return texts[static_cast<u8>(error)];
+}
+
 ParseError parse(ConstBytes bytes, Packet& packet) {
   if (bytes.size() < lrh_size + bth_size + icrc_size) return ParseError::truncated;
   Reader in{bytes.data()};

@@ -3,6 +3,7 @@
 
 #include <array>
 #include <optional>
+#include <string_view>
 
 #include "lib/base/bytes.hpp"
 
@@ -144,6 +145,9 @@ struct Packet : Headers {
 };
 
 enum class ParseError : u8 { none, truncated, bad_length, bad_version, not_transport, unknown_opcode };
+
+/// Such as "a wrong length field".
+std::string_view describe(ParseError error);
 
 /// Decodes any bytes at all into `packet`, which then points into them. The ICRC is not checked.
 [[nodiscard]] ParseError parse(ConstBytes bytes, Packet& packet);

@@ -28,6 +28,10 @@ class Card : Immovable {
   u64 read_bar(u32 bar, u64 offset, u32 width);
   void write_bar(u32 bar, u64 offset, u32 width, u64 value);
 
+  /// `page` is plain memory that stood in for the 4 KiB at `offset` of BAR 2. The card acts on the doorbells
+  /// that survived there, clears them, and recovers those that were overwritten from their records.
+  virtual void collect_doorbells(u64 /*offset*/, Bytes /*page*/) {}
+
   /// As at power-on, or a reset of the bus. It also brings back a card that was removed.
   void power_on_reset();
 

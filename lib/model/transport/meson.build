@@ -1,1 +1,21 @@
-model_transport_dep = declare_dependency(dependencies: model_core_dep)
+model_transport_lib = static_library('model_transport',
+  'engine.cpp',
+  'management/agent.cpp',
+  'management/performance.cpp',
+  'management/port_info.cpp',
+  'management/subnet_attributes.cpp',
+  'management/traps.cpp',
+  'port/port.cpp',
+  'port/transmitter.cpp',
+  'qp/memory.cpp',
+  'qp/qp.cpp',
+  'qp/raw_requester.cpp',
+  'qp/rc_requester.cpp',
+  'qp/rc_responder.cpp',
+  'qp/requester.cpp',
+  'qp/responder.cpp',
+  'qp/unreliable_requesters.cpp',
+  'qp/unreliable_responders.cpp',
+  dependencies: model_core_dep,
+)
+model_transport_dep = declare_dependency(link_with: model_transport_lib, dependencies: model_core_dep)
