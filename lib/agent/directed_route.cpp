@@ -1,0 +1,42 @@
+#include "lib/agent/directed_route.hpp"
+
+#include <algorithm>
+
+namespace barehca::agent {
+
+using mad::header;
+
+Mad make_directed_request(mad::Method method, mad::Attribute attribute, u32 modifier, ConstBytes ports) {
+  assert(ports.size() <= mad::max_hops);
+  Mad request = mad::make_request(mad::Class::directed_route, method, attribute, modifier);
+  request.set(header.route_source, mad::permissive_lid).set(header.route_destination, mad::permissive_lid);
+  request.set(header.hop_count, static_cast<u8>(ports.size())).set(header.hop_pointer, 1);
+  std::copy(ports.begin(), ports.end(), &request.bytes[mad::initial_path_offset + 1]);
+  return request;
+}
+
+bool end_route(Mad& packet, u8 port) {
+  const u8 count = packet.get(header.hop_count);
+  const u8 pointer = packet.get(header.hop_pointer);
+  if (count > mad::max_hops) return false;
+  if (packet.get(header.returning) != mad::is_response(packet.get(header.method))) return false;
+
+  if (packet.get(header.returning)) {
+    packet.set(header.hop_pointer, 0);
+    return pointer == 0 || (pointer == 1 && packet.get(header.route_source) == mad::permissive_lid);
+  }
+  // A switch that finishes the route by LID has taken the last hop already.
+  if (pointer == count + 1) return true;
+  if (pointer != count || packet.get(header.route_destination) != mad::permissive_lid) return false;
+  if (count > 0) packet.bytes[mad::return_path_offset + count] = port;
+  packet.set(header.hop_pointer, count + 1);
+  return true;
+}
+
+void turn_round(Mad& response, const Mad& request) {
+  const u8 count = request.get(header.hop_count);
+  const bool came_by_lid = request.get(header.route_destination) != mad::permissive_lid;
+  response.set(header.returning, true).set(header.hop_pointer, came_by_lid ? count + 1 : count);
+}
+
+}  // namespace barehca::agent

@@ -1,0 +1,59 @@
+#pragma once
+
+#include "lib/agent/service.hpp"
+#include "lib/provider/adapter.hpp"
+
+namespace barehca::agent {
+
+/// What every MadQueue of one card shares.
+struct QueueResources {
+  QueueResources(provider::Adapter& adapter, memory::DmaSpace& dma, u32 queues);
+
+  std::unique_ptr<memory::Buffer> buffer;
+  std::unique_ptr<provider::Pd> pd;
+  std::unique_ptr<provider::Region> region;
+  std::unique_ptr<provider::Cq> cq;
+};
+
+struct Arrival {
+  Mad packet;
+  Route sender;
+  std::array<u8, wire::grh_size> grh;  ///< As it came, if sender.grh is set.
+};
+
+/// One port's QP0 or QP1, with its buffers.
+class MadQueue : Immovable {
+ public:
+  /// `index` is this queue's place among those that share `resources`.
+  MadQueue(provider::Adapter& adapter, QueueResources& resources, u32 index, u8 port, provider::QpKind kind);
+
+  [[nodiscard]] static u32 index_of(const Completion& completion);
+  [[nodiscard]] bool is_qp0() const { return kind_ == provider::QpKind::smi; }
+
+  /// False if the send queue is full.
+  bool send(const Mad& packet, const Route& route, Lid port_lid, u16 pkey);
+  void finish_send() { ++sends_finished_; }
+
+  /// Copies a packet out and posts its buffer again. Nothing if it has not the size of a MAD.
+  std::optional<Arrival> finish_receive(const Completion& completion);
+
+  /// After a failed completion, which has stopped the QP. Whatever was in its queues is lost.
+  void restart();
+
+ private:
+  void start();
+  void post_receive(u32 slot);
+  [[nodiscard]] u8* bytes_of(u32 slot) const;
+  [[nodiscard]] Slice slice_of(u32 slot, u32 offset, u32 length) const;
+  [[nodiscard]] u64 id_of(u32 slot) const;
+
+  QueueResources& resources_;
+  const u32 index_;
+  const u8 port_;
+  const provider::QpKind kind_;
+  const std::unique_ptr<provider::Qp> qp_;
+  u32 sends_posted_ = 0;
+  u32 sends_finished_ = 0;
+};
+
+}  // namespace barehca::agent

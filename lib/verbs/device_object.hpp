@@ -1,0 +1,46 @@
+#pragma once
+
+#include "lib/provider/catalog.hpp"
+#include "lib/verbs/internals.hpp"
+#include "lib/verbs/multicast.hpp"
+#include "lib/verbs/progress_loop.hpp"
+
+namespace barehca::detail {
+
+/// An open card. Top to bottom, its members are the order of bring-up.
+struct DeviceObject : Object {
+  static constexpr const char* noun = "device";
+
+  DeviceObject(provider::Slot claimed, const DeviceOptions& wanted);
+
+  /// Device::progress(): nothing if a thread does it.
+  void progress();
+
+  /// Asks `ready` until it says yes, making progress if no thread does. False at the timeout.
+  /// Where it can, it sleeps on `signal`, which is raised when `ready` may have changed.
+  bool wait_until(const std::function<bool()>& ready, Timeout timeout, const verbs::Signal* signal = nullptr);
+
+  const DeviceOptions options;
+  const std::shared_ptr<Model> model;
+  const std::unique_ptr<pci::Function> function;
+  const std::unique_ptr<memory::DmaSpace> dma;
+  const Log log;
+  const std::unique_ptr<provider::Adapter> adapter;
+  const DeviceInfo info;
+  verbs::ProgressLoop loop;
+
+  verbs::Quota domains{"protection_domains", info.limits.protection_domains, false};
+  verbs::Quota regions{"regions", info.limits.regions};
+  verbs::Quota completion_queues{"completion_queues", info.limits.completion_queues};
+  verbs::Quota shared_receive_queues{"shared_receive_queues", info.limits.shared_receive_queues};
+  verbs::Quota queue_pairs{"queue_pairs", info.limits.queue_pairs};
+
+  /// Held for the control path of every queue, since one QP's reaches into the CQs and SRQ that it shares.
+  std::mutex queue_mutex;
+  verbs::Multicast multicast{*adapter, info.limits, log};
+
+  /// The card at the far end of a lone model's cable.
+  std::unique_ptr<DeviceObject> companion;
+};
+
+}  // namespace barehca::detail
