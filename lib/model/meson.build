@@ -1,2 +1,5 @@
 subdir('core')
 subdir('transport')
+if is_variable('model_dep')
+  subdir('embedded')
+endif

@@ -1,0 +1,80 @@
+#include "lib/model/embedded/options.hpp"
+
+#include <algorithm>
+#include <set>
+
+#include "lib/base/fail.hpp"
+#include "lib/base/text.hpp"
+#include "lib/model/catalog.hpp"
+
+namespace barehca::model::embedded {
+namespace {
+
+std::string parse_profile(std::string_view text) {
+  std::string profile = lower_case(text);
+  std::string known;
+  for (const std::string_view name : profile_names()) {
+    if (name == profile) return profile;
+    known += fmt::format("{}model:{}", known.empty() ? "" : ", ", name);
+  }
+  fail(std::errc::no_such_device, "there is no model called \"{}\"; choose from {}", printable(text), known);
+}
+
+/// False if it is not an option, or not a value that the option takes.
+bool apply(Options& options, std::string_view key, std::optional<std::string_view> value) {
+  if (!value) {
+    if (key != "stepped") return false;
+    options.stepped = true;
+    return true;
+  }
+  const std::string word = lower_case(*value);
+  const auto number =
+      word.starts_with("0x") ? parse_number<u64>(word.substr(2), 16) : parse_number<u64>(word);
+  if (key == "cable" && !word.empty()) {
+    options.cable = word;
+  } else if (key == "capture" && !word.empty() && word.find('\0') == std::string::npos) {
+    options.capture = *value;
+  } else if (key == "doorbell" && word == "memory") {
+    options.doorbell_in_memory = true;
+  } else if (key == "firmware" && word == "old") {
+    options.old_firmware = true;
+  } else if (key == "seed" && number) {
+    options.seed = *number;
+  } else {
+    return false;
+  }
+  return true;
+}
+
+}  // namespace
+
+Options Options::parse(std::string_view text) {
+  const auto items = split(text, ',');
+  Options options{.profile = parse_profile(trimmed(items.front()))};
+  std::set<std::string> seen;
+  for (const std::string_view item : std::span{items}.subspan(1)) {
+    if (trimmed(item).empty()) continue;
+    const auto equals = item.find('=');
+    const std::string key = lower_case(trimmed(item.substr(0, equals)));
+    std::optional<std::string_view> value;
+    if (equals != std::string_view::npos) value = trimmed(item.substr(equals + 1));
+
+    if (!apply(options, key, value)) {
+      fail(std::errc::invalid_argument,
+           "\"{}\" is not an option of a model; choose from cable=NAME, capture=FILE, stepped, "
+           "doorbell=memory, "
+           "seed=NUMBER, firmware=old",
+           printable(trimmed(item)));
+    }
+    if (!seen.insert(key).second) {
+      fail(std::errc::invalid_argument, "the model option {} is given twice; keep one", key);
+    }
+  }
+  if (options.doorbell_in_memory && !options.stepped) {
+    fail(std::errc::invalid_argument,
+         "a free-running model cannot notice doorbells in plain memory; add the option stepped");
+  }
+  return options;
+}
+
+}  // namespace barehca::model::embedded

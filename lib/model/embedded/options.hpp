@@ -1,0 +1,23 @@
+#pragma once
+
+#include <string>
+#include <string_view>
+
+#include "lib/base/bytes.hpp"
+
+namespace barehca::model::embedded {
+
+struct Options {
+  std::string profile;
+  std::string cable;    ///< Empty for a lone card, which gets a companion.
+  std::string capture;  ///< A file for the cable's packets, or empty.
+  bool stepped = false;
+  bool doorbell_in_memory = false;
+  bool old_firmware = false;
+  u64 seed = 1;
+
+  /// Reads "PROFILE[,OPTION...]", the part of a device string after "model:". Throws Error.
+  static Options parse(std::string_view text);
+};
+
+}  // namespace barehca::model::embedded

@@ -1,0 +1,55 @@
+#include "lib/model/embedded/socket.hpp"
+
+#include <sys/eventfd.h>
+
+#include <atomic>
+
+#include "lib/model/catalog.hpp"
+
+namespace barehca::model::embedded {
+namespace {
+
+u64 next_node_guid() {
+  constexpr u64 guids_per_card = 4;
+  static std::atomic<u64> next = CardOptions{}.node_guid;
+  return next.fetch_add(guids_per_card);
+}
+
+CardOptions card_options(const Options& options, std::string name) {
+  CardOptions card{.name = std::move(name), .node_guid = next_node_guid(), .seed = options.seed};
+  if (options.old_firmware) card.quirks.emplace_back("old-firmware");
+  return card;
+}
+
+}  // namespace
+
+Socket::Socket(World& world, const Options& options, std::string card_name)
+    : options_{options},
+      card_{make_card(options.profile, world, *this, card_options(options, std::move(card_name)))} {}
+
+bool Socket::holds(const Options& options) const {
+  return options.profile == options_.profile && options.old_firmware == options_.old_firmware &&
+         options.seed == options_.seed;
+}
+
+void Socket::vacate() noexcept {
+  card_->power_on_reset();
+  iommu.clear();
+  interrupt = Descriptor{};
+  doorbell_pages_.clear();
+  driver_log.reset();
+}
+
+u8* Socket::doorbell_memory(u64 offset) {
+  return &doorbell_pages_[round_down(offset, sizeof(Page))].bytes[offset % sizeof(Page)];
+}
+
+void Socket::collect_doorbells() {
+  for (auto& [offset, page] : doorbell_pages_) card_->collect_doorbells(offset, page.bytes);
+}
+
+void Socket::send_message(u64 address, u32 /*data*/) {
+  if (interrupt && address == interrupt_address) ::eventfd_write(interrupt.get(), 1);
+}
+
+}  // namespace barehca::model::embedded

@@ -1,0 +1,81 @@
+// EAL without hugepages, which needs no privileges. tests/lab has EAL on hugepages and VFIO.
+#include <rte_eal.h>
+#include <rte_malloc.h>
+#include <rte_memory.h>
+
+#include "lib/memory/dma_space.hpp"
+#include "lib/pci/eal.hpp"
+#include "tests/unit/memory/fake_function.hpp"
+#include "tests/unit/pci/refusal.hpp"
+
+namespace barehca::memory {
+namespace {
+
+constexpr u64 mib = u64{1} << 20;
+
+u64 heap_in_use() {
+  rte_malloc_socket_stats stats{};
+  rte_malloc_get_socket_stats(0, &stats);
+  return stats.heap_allocsz_bytes;
+}
+
+class Eal : public testing::Test {
+ protected:
+  static void SetUpTestSuite() {
+    ASSERT_FALSE(pci::eal::is_running());
+    static std::vector<std::string> words{"eal_test",
+                                          "--no-huge",
+                                          "--no-pci",
+                                          "--no-shconf",
+                                          "--no-telemetry",
+                                          "-m32",
+                                          "--log-level=lib.eal:error"};
+    std::vector<char*> arguments;
+    arguments.reserve(words.size());
+    for (std::string& word : words) arguments.push_back(word.data());
+    ASSERT_GE(rte_eal_init(static_cast<int>(arguments.size()), arguments.data()), 0);
+  }
+
+  static void TearDownTestSuite() { rte_eal_cleanup(); }
+
+  test::FakeFunction function;
+};
+
+TEST_F(Eal, BuffersComeFromItsHeapAndGoBackThere) {
+  function.node = 5;  // one that has no memory
+  const auto dma = make_dma_space(function, Pages::automatic);
+  const u64 before = heap_in_use();
+  auto buffer = dma->allocate(page_size);
+  EXPECT_EQ(dma->source(), "EAL ordinary pages");
+  EXPECT_NE(rte_mem_virt2memseg_list(buffer->data()), nullptr);
+  EXPECT_EQ(function.translate(buffer->iova()), buffer->data());
+  EXPECT_NE(value_of(buffer->iova()), rte_mem_virt2iova(buffer->data()));
+  buffer.reset();
+  EXPECT_EQ(heap_in_use(), before);
+}
+
+TEST_F(Eal, AFullHeapSaysWhichOptionToRaise) {
+  const auto dma = make_dma_space(function, Pages::automatic);
+  std::vector<std::unique_ptr<Buffer>> buffers;
+  const auto fill = [&] {
+    for (int i = 0; i < 17; ++i) buffers.push_back(dma->allocate(2 * mib));
+  };
+  EXPECT_TRUE(test::refused(fill, {"EAL's heap", "-m"}));
+  EXPECT_GE(buffers.size(), 14U) << "chunks should lie close together";
+}
+
+TEST_F(Eal, ItsOrdinaryPagesDoNotPassForHugepages) {
+  const auto dma = make_dma_space(function, Pages::huge);
+  EXPECT_TRUE(test::refused([&] { dma->allocate(u64{1} << 46); }, {"nr_hugepages"}));
+}
+
+TEST_F(Eal, ItsOwnAddressesAreReserved) {
+  const std::unique_ptr<void, void (*)(void*)> block{rte_malloc(nullptr, mib, 0), rte_free};
+  const pci::Iova iova{rte_mem_virt2iova(block.get())};
+  const pci::IovaRange reserved = pci::eal::reserved_iovas(pci::Iova{pci::IovaAllocator::limit - 1});
+  EXPECT_LE(reserved.first, iova);
+  EXPECT_GE(reserved.last, iova + (mib - 1));
+}
+
+}  // namespace
+}  // namespace barehca::memory
