@@ -1,5 +1,8 @@
 subdir('core')
 subdir('transport')
-if is_variable('model_dep')
-  subdir('embedded')
-endif
+subdir('mthca')
+
+model_lib = static_library('model', 'catalog.cpp', dependencies: model_mthca_dep)
+model_dep = declare_dependency(link_with: model_lib, dependencies: model_mthca_dep)
+
+subdir('embedded')

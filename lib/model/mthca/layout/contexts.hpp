@@ -81,7 +81,7 @@ struct ResizeCq {
   Field<ResizeCq> log_size{"log_size", 0x0c, 28, 24};
   Field<ResizeCq> lkey{"lkey", 0x1c, 31, 0};
 };
-inline constexpr ResizeCq resize_cq;
+inline constexpr ResizeCq cq_resize;
 
 struct Srqc {
   static constexpr u32 size = 0x30;

@@ -1,0 +1,55 @@
+#pragma once
+
+#include "lib/model/mthca/event_queues.hpp"
+#include "lib/model/mthca/records.hpp"
+
+namespace barehca::model::mthca {
+
+class CompletionQueue : Immovable {
+ public:
+  CompletionQueue(Hca& hca, u32 number, const Image<Cqc>& context);
+
+  [[nodiscard]] u32 number() const { return number_; }
+  [[nodiscard]] u32 uar() const { return context_.get(cqc.uar); }
+
+  /// False if the CQ is dead, or dies of this entry.
+  [[nodiscard]] bool push(const ReportRing::Slot& entry, bool solicited);
+
+  void arm(const Image<CqDoorbell>& doorbell);
+
+  /// Arms as the record says, if no doorbell has said the same.
+  void recover_lost_doorbell();
+
+  void resize(const Command& command);
+  void query(const Command& command);
+  void close(const Command& command);
+
+ private:
+  struct Arming {
+    ArmCommand command;
+    u32 sequence;
+  };
+
+  /// False if the record is unusable, which has been reported.
+  bool read_consumer();
+  void check_arm_record(const Image<CqDoorbell>& doorbell) const;
+  void notify();
+  void die(u32 status, u32 syndrome);
+
+  Hca& hca_;
+  u32 number_;
+  Image<Cqc> context_;
+  ReportRing ring_;
+  Record consumer_record_;
+  Record arm_record_;
+  std::shared_ptr<EventQueue> eq_;
+  IcmEntry place_;
+  u32 producer_ = 0;
+  u32 consumer_ = 0;
+  std::optional<u32> after_last_solicited_;
+  Image<CqDoorbell> last_doorbell_;
+  std::optional<Arming> arming_;
+  std::optional<u32> spent_sequence_;  // of the arming that raised the last event
+};
+
+}  // namespace barehca::model::mthca

@@ -1,0 +1,125 @@
+#include "lib/model/mthca/firmware/icm_map.hpp"
+
+#include <algorithm>
+#include <unordered_set>
+
+namespace barehca::model {
+
+void IcmMap::set_roles(const Roles& roles) {
+  roles_ = roles;
+  for (const u64 address : std::exchange(unjudged_, {})) judge_used_page(address);
+}
+
+void IcmMap::judge_used_page(u64 address) {
+  if (!roles_) return unjudged_.push_back(address);
+  if (roles_->doorbell_records.contains(address) || roles_->eq_contexts.contains(address)) return;
+  card_.report(firmware_rules.pages_zeroed, "mapped a used page at ICM address {:#x}", address);
+}
+
+void IcmMap::map(const Command& command) {
+  const auto listed = lent_.read_list(command, true);
+  std::unordered_set<u64> addresses;
+  for (const ListedPage& page : listed) {
+    if (page.icm_address >= size_) {
+      refuse(card_, firmware_rules.icm_range, "mapped {:#x}, but ICM ends at {:#x}", page.icm_address, size_);
+    }
+    if (pages_.contains(page.icm_address) || !addresses.insert(page.icm_address).second) {
+      refuse(card_, firmware_rules.icm_range, "mapped {:#x} a second time", page.icm_address);
+    }
+  }
+  for (const ListedPage& page : listed) {
+    lent_.borrow(page.bus_address);
+    pages_.emplace(page.icm_address, Page{page.bus_address});
+    if (!page.zeroed) judge_used_page(page.icm_address);
+  }
+}
+
+void IcmMap::unmap(u64 address, u32 pages, bool allow_holes) {
+  if (address % page_bytes != 0 || address >= size_ || pages == 0) {
+    refuse(card_, firmware_rules.command_parameter, "unmapped {} pages at {:#x}", pages, address);
+  }
+  const auto first = pages_.lower_bound(address);
+  const auto last = pages_.lower_bound(address + pages * page_bytes);
+  if (const u64 mapped = std::distance(first, last); mapped != pages && !allow_holes) {
+    refuse(card_, firmware_rules.icm_unmapped, "unmapped {} pages at {:#x}, of which {} were mapped", pages,
+           address, mapped);
+  }
+  for (auto page = first; page != last; ++page) {
+    if (page->second.holds > 0) refuse(card_, firmware_rules.icm_in_use, "unmapped {:#x}", page->first);
+  }
+  for (auto page = first; page != last; ++page) {
+    if (!roles_ || !roles_->doorbell_records.contains(page->first)) lent_.scribble(page->second.bus_address);
+    lent_.give_back(page->second.bus_address);
+    std::erase(unjudged_, page->first);
+  }
+  pages_.erase(first, last);
+  if (pages_.empty() && allow_holes) roles_.reset();
+}
+
+u64 IcmMap::bus_address(u64 address) const {
+  return pages_.at(round_down(address, page_bytes)).bus_address + address % page_bytes;
+}
+
+void IcmMap::read(u64 address, Bytes into) const {
+  while (!into.empty()) {
+    const u64 piece = std::min(into.size(), page_bytes - address % page_bytes);
+    if (!card_.dma_read(bus_address(address), into.first(piece))) throw Refusal{Status::internal_error};
+    address += piece;
+    into = into.subspan(piece);
+  }
+}
+
+void IcmMap::write(u64 address, ConstBytes from) const {
+  while (!from.empty()) {
+    const u64 piece = std::min(from.size(), page_bytes - address % page_bytes);
+    if (!card_.dma_write(bus_address(address), from.first(piece))) throw Refusal{Status::internal_error};
+    address += piece;
+    from = from.subspan(piece);
+  }
+}
+
+IcmHold::IcmHold(IcmMap& icm, IcmRange range, std::string_view what) : icm_{icm}, range_{range} {
+  const u64 first = round_down(range.start, page_bytes);
+  for (u64 page = first; page < range.end(); page += page_bytes) {
+    if (!icm.pages_.contains(page)) {
+      refuse(icm.card_, firmware_rules.icm_unmapped, "left {:#x} unmapped, where the card keeps {}", page,
+             what);
+    }
+  }
+  for (u64 page = first; page < range.end(); page += page_bytes) ++icm.pages_[page].holds;
+}
+
+IcmHold::~IcmHold() {
+  for (u64 page = round_down(range_.start, page_bytes); page < range_.end(); page += page_bytes) {
+    --icm_.pages_[page].holds;
+  }
+}
+
+IcmEntry::IcmEntry(IcmMap& icm, IcmRange range, std::string_view what)
+    : icm_{icm}, range_{range}, what_{what}, hold_{icm, range, what} {}
+
+void IcmEntry::verify() const {
+  if (stored_.empty()) return;
+  std::vector<u8> found(range_.bytes);
+  icm_.read(range_.start, found);
+  if (found != stored_) {
+    icm_.card().report(firmware_rules.pages_touched, "overwrote {} at ICM address {:#x}", what_,
+                       range_.start);
+  }
+}
+
+void IcmEntry::store(ConstBytes content) {
+  verify();
+  stored_.resize(range_.bytes);
+  Random{range_.start}.fill(stored_);
+  for (std::size_t at = 0; at < std::min(content.size(), stored_.size()); ++at) stored_[at] ^= content[at];
+  icm_.write(range_.start, stored_);
+}
+
+void IcmEntry::erase() {
+  verify();
+  stored_.clear();
+  icm_.write(range_.start, std::vector<u8>(range_.bytes));
+}
+
+}  // namespace barehca::model

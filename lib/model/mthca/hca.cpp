@@ -1,0 +1,65 @@
+#include "lib/model/mthca/hca.hpp"
+
+namespace barehca::model::mthca {
+
+Hca::Hca(const Chip& chip, IcmMap& icm_map, const Image<InitHca>& request)
+    : Chip{chip},
+      icm{icm_map},
+      options{request},
+      tables{card, profile, request, icm.size()},
+      multicast{icm, tables.multicast, random.next()},
+      regions{*this},
+      events{*this},
+      cqs{card, tables.cqs},
+      srqs{card, tables.srqs},
+      qps{*this} {
+  const auto require_zero = [&](const auto& field) {
+    check_field(!options.get(field), field, options.get(field));
+  };
+  require_zero(init_hca.big_endian_host);
+  require_zero(init_hca.checksum_offload);
+  require_zero(init_hca.log_uar_page_size);
+  if (!profile.has_key_optimisation) require_zero(init_hca.key_optimisation);
+
+  for (const Table* table : {&tables.qps, &tables.extended_qps, &tables.srqs, &tables.cqs, &tables.eqs,
+                             &tables.mpts, &tables.mtts}) {
+    reserved_entries.emplace_back(icm, table->reserved_range(), "reserved table entries");
+  }
+  for (IcmEntry& entries : reserved_entries) entries.store({});
+  icm.set_roles({.doorbell_records = tables.uar_contexts.range(), .eq_contexts = tables.eqs.range()});
+}
+
+void Hca::close() {
+  qps.report_leaks();
+  srqs.report_leaks();
+  cqs.report_leaks();
+  events.report_leaks();
+  regions.report_leaks();
+  for (IcmEntry& entries : reserved_entries) entries.erase();
+}
+
+void Hca::check_pd(u32 pd) const {
+  if (const u32 reserved = profile.limits.get(dev_lim.reserved_pds); pd < reserved) {
+    refuse(card, rules.object_reserved, "named PD {}, but the first {} are reserved", pd, reserved);
+  }
+  check_field(pd >> profile.limits.get(dev_lim.log_max_pds) == 0, mpt.pd, pd);
+}
+
+void Hca::check_field(bool valid, const FieldInfo& field, u64 value) const {
+  if (!valid) refuse(card, rules.context_field, "set {} to {:#x}", field.name, value);
+}
+
+u32 Hca::check_number(u32 number) const {
+  if (number > qpc.local_qpn.max()) {
+    refuse(card, firmware_rules.command_parameter, "named object {:#x}, beyond 24 bits", number);
+  }
+  return number;
+}
+
+bool Hca::supports_rate(u32 rate) const {
+  const bool supported = (profile.static_rates >> rate & 1) != 0;
+  if (!supported) card.report(rules.static_rate, "asked for rate code {}", rate);
+  return supported;
+}
+
+}  // namespace barehca::model::mthca

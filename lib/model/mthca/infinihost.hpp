@@ -1,0 +1,13 @@
+#pragma once
+
+#include <memory>
+
+#include "lib/model/core/card.hpp"
+#include "lib/model/mthca/profile.hpp"
+
+namespace barehca::model::mthca {
+
+/// An InfiniHost III in mem-free mode, as at power-on.
+std::unique_ptr<Card> make_infinihost(World& world, Host& host, std::string name, Profile profile, u64 seed);
+
+}  // namespace barehca::model::mthca
