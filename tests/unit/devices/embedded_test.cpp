@@ -94,7 +94,7 @@ TEST_F(Embedded, TheReadRequestSizeIsForwardedOnlyWhenItChangesAndThePayloadNeve
   EXPECT_NE(real_config(at, 2), read_request_4096);
 }
 
-TEST_F(Embedded, AResetFromTheBridgeKeepsTheConfiguration) {
+TEST_F(Embedded, AResetFromTheBridgeKeepsTheConfigurationAndRevivesTheCard) {
   const u32 bar = real_config(PCI_BASE_ADDRESS_2, 4);
   function.write_config(PCI_COMMAND, 2, running);
   function.write_config(device_control(), 2, read_request_4096);
@@ -103,6 +103,10 @@ TEST_F(Embedded, AResetFromTheBridgeKeepsTheConfiguration) {
   EXPECT_EQ(real_config(PCI_COMMAND, 2), running);
   EXPECT_EQ(real_config(PCI_BASE_ADDRESS_2, 4), bar);
   EXPECT_EQ(real_config(device_control(), 2), read_request_4096);
+
+  control.with_card([](Card& card) { card.remove(); });
+  EXPECT_TRUE(function.reset_from_bridge());
+  EXPECT_EQ(function.read_config(PCI_CLASS_DEVICE, 2), 0x0c06U);
 }
 
 TEST_F(Embedded, EveryDmaIsCheckedAndAFaultIsLogged) {

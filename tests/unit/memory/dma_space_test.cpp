@@ -68,7 +68,8 @@ TEST_F(Dma, AFirmwareAreaAndItsSmallChangeShareFewChunks) {
 }
 
 TEST_F(Dma, RandomUseGivesZeroedDisjointBuffersAndEndsWithNothing) {
-  std::mt19937 random{1};
+  std::seed_seq seed{1};
+  std::mt19937 random{seed};
   const auto tag_of = [](const Buffer& buffer) { return static_cast<u8>(1 + value_of(buffer.iova()) % 251); };
   buffers.resize(200);
   for (int step = 0; step < 5000; ++step) {

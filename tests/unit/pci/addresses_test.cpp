@@ -64,8 +64,11 @@ TEST(IovaAllocator, SpansNoHole) {
 }
 
 TEST(IovaAllocator, FindsTheOnlyExtentWithTheRightPhase) {
-  std::vector<IovaRange> ranges;
-  for (u64 i = 0; i < 100; ++i) ranges.push_back(range(8 * gib + 2 * i * page, 8 * gib + (2 * i + 1) * page));
+  std::vector<IovaRange> ranges(100);
+  for (u64 start = 8 * gib; IovaRange& one_page : ranges) {
+    one_page = range(start, start + page);
+    start += 2 * page;
+  }
   IovaAllocator iovas;
   iovas.keep_within(ranges);
   EXPECT_FALSE(iovas.allocate(page, 2 * mib, 181 * page));
@@ -75,7 +78,8 @@ TEST(IovaAllocator, FindsTheOnlyExtentWithTheRightPhase) {
 TEST(IovaAllocator, RandomUseNeverOverlapsAndFreeingMakesItWhole) {
   IovaAllocator iovas;
   iovas.keep_within({range(4 * gib, 68 * gib)});
-  std::mt19937_64 random{1};
+  std::seed_seq seed{1};
+  std::mt19937_64 random{seed};
   std::map<u64, u64> taken;
   for (int step = 0; step < 20000; ++step) {
     if (const auto victim = taken.lower_bound(4 * gib + random() % (64 * gib));
