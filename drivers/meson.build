@@ -17,7 +17,7 @@ endif
 barehca_internal_dep = declare_dependency(dependencies: [verbs_dep, drivers_dep])
 
 barehca_lib = shared_library('barehca',
-  link_whole: [verbs_lib, base_lib],
+  link_whole: [verbs_lib, capi_lib, base_lib],
   dependencies: barehca_internal_dep,
   version: meson.project_version(),
   soversion: '0',
