@@ -19,6 +19,8 @@ barehca_internal_dep = declare_dependency(dependencies: [verbs_dep, drivers_dep]
 barehca_lib = shared_library('barehca',
   link_whole: [verbs_lib, capi_lib, base_lib],
   dependencies: barehca_internal_dep,
+  link_args: '-Wl,--version-script=' + meson.current_source_dir() / 'exports.map',
+  link_depends: 'exports.map',
   version: meson.project_version(),
   soversion: '0',
   install: true,

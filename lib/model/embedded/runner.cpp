@@ -1,43 +1,16 @@
 #include "lib/model/embedded/runner.hpp"
 
-#include <pthread.h>
-
-#include <csignal>
-
-#include "lib/base/fail.hpp"
-#include "lib/pci/eal.hpp"
+#include "lib/pci/thread.hpp"
 
 namespace barehca::model::embedded {
 namespace {
 
 Instant real_time() { return std::chrono::steady_clock::now(); }
 
-/// A thread inherits its creator's mask, so one started meanwhile never takes the program's signals.
-class SignalsBlocked : Immovable {
- public:
-  SignalsBlocked() {
-    sigset_t all;
-    sigfillset(&all);
-    for (const int fault : {SIGSEGV, SIGBUS, SIGILL, SIGFPE}) sigdelset(&all, fault);
-    pthread_sigmask(SIG_SETMASK, &all, &before_);
-  }
-  ~SignalsBlocked() { pthread_sigmask(SIG_SETMASK, &before_, nullptr); }
-
- private:
-  sigset_t before_{};
-};
-
-/// EAL pins the calling thread to one core, where it polls without ever making room for the model.
-void leave_lcore(std::thread& thread) {
-  cpu_set_t any;
-  std::memset(&any, 0xff, sizeof any);
-  pthread_setaffinity_np(thread.native_handle(), sizeof any, &any);
-}
-
 }  // namespace
 
 Runner::Runner(u64 seed, bool stepped) : stepped_{stepped}, world_{seed, stepped ? Instant{} : real_time()} {
-  if (!stepped) start_thread();
+  if (!stepped) thread_ = pci::start_library_thread("barehca-model", [this] { serve(); });
 }
 
 Runner::~Runner() {
@@ -68,18 +41,6 @@ Runner::Turn::~Turn() {
     runner_.wakes_at_ = *due;
     runner_.wake_.notify_one();
   }
-}
-
-void Runner::start_thread() {
-  const SignalsBlocked blocked;
-  try {
-    thread_ = std::thread{[this] { serve(); }};
-  } catch (const std::system_error& error) {
-    fail(std::errc::resource_unavailable_try_again,
-         "cannot start the model's thread: {}; raise `ulimit -u`, or use the option stepped", error.what());
-  }
-  pthread_setname_np(thread_.native_handle(), "barehca-model");
-  if (pci::eal::is_running()) leave_lcore(thread_);
 }
 
 void Runner::serve() {

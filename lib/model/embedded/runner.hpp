@@ -20,14 +20,13 @@ class Runner : Immovable {
   ~Runner();
 
   /// The sole right to use the world and everything in it.
-  class Turn : Immovable {
+  class Turn : Immovable, AsHardware {
    public:
     explicit Turn(Runner& runner);
     ~Turn();
 
    private:
     Runner& runner_;
-    [[no_unique_address]] AsHardware as_hardware_;
   };
 
   [[nodiscard]] bool stepped() const noexcept { return stepped_; }
@@ -36,7 +35,6 @@ class Runner : Immovable {
   World& world() noexcept { return world_; }
 
  private:
-  void start_thread();
   void serve();
 
   bool stepped_;

@@ -136,7 +136,7 @@ TEST(Seam, DmaSurvivesAFork) {
   static pid_t child = -1;
   expect_write_arrives(first, second, from, to, [] {
     child = ::fork();
-    while (child == 0) ::pause();
+    if (child == 0) ::_exit(::pause());
   });
   ASSERT_GT(child, 0);
   ::kill(child, SIGKILL);

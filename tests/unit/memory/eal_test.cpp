@@ -3,8 +3,12 @@
 #include <rte_malloc.h>
 #include <rte_memory.h>
 
+#include <csignal>
+#include <latch>
+
 #include "lib/memory/dma_space.hpp"
 #include "lib/pci/eal.hpp"
+#include "lib/pci/thread.hpp"
 #include "tests/unit/memory/fake_function.hpp"
 #include "tests/unit/pci/refusal.hpp"
 
@@ -19,10 +23,17 @@ u64 heap_in_use() {
   return stats.heap_allocsz_bytes;
 }
 
+int usable_cpus() {
+  cpu_set_t cpus{};
+  ::sched_getaffinity(0, sizeof cpus, &cpus);
+  return CPU_COUNT(&cpus);
+}
+
 class Eal : public testing::Test {
  protected:
   static void SetUpTestSuite() {
     ASSERT_FALSE(pci::eal::is_running());
+    cpus_at_start = usable_cpus();
     static std::vector<std::string> words{"eal_test",
                                           "--no-huge",
                                           "--no-pci",
@@ -38,6 +49,7 @@ class Eal : public testing::Test {
 
   static void TearDownTestSuite() { rte_eal_cleanup(); }
 
+  static inline int cpus_at_start = 0;
   test::FakeFunction function;
 };
 
@@ -67,6 +79,21 @@ TEST_F(Eal, AFullHeapSaysWhichOptionToRaise) {
 TEST_F(Eal, ItsOrdinaryPagesDoNotPassForHugepages) {
   const auto dma = make_dma_space(function, Pages::huge);
   EXPECT_TRUE(test::refused([&] { dma->allocate(u64{1} << 46); }, {"nr_hugepages"}));
+}
+
+TEST_F(Eal, ALibraryThreadTakesNoSignalsAndLeavesTheLcore) {
+  std::latch started{1};
+  sigset_t blocked{};
+  int cpus = 0;
+  std::thread thread = pci::start_library_thread("test", [&] {
+    started.wait();
+    ::pthread_sigmask(SIG_SETMASK, nullptr, &blocked);
+    cpus = usable_cpus();
+  });
+  started.count_down();
+  thread.join();
+  EXPECT_EQ(sigismember(&blocked, SIGINT), 1);
+  EXPECT_GE(cpus, cpus_at_start);
 }
 
 TEST_F(Eal, ItsOwnAddressesAreReserved) {

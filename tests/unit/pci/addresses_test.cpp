@@ -65,7 +65,7 @@ TEST(IovaAllocator, SpansNoHole) {
 
 TEST(IovaAllocator, FindsTheOnlyExtentWithTheRightPhase) {
   std::vector<IovaRange> ranges(100);
-  for (u64 start = 8 * gib; IovaRange& one_page : ranges) {
+  for (u64 start = 8 * gib; IovaRange & one_page : ranges) {
     one_page = range(start, start + page);
     start += 2 * page;
   }

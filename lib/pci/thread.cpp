@@ -1,0 +1,51 @@
+#include "lib/pci/thread.hpp"
+
+#include <pthread.h>
+
+#include <csignal>
+
+#include "lib/base/fail.hpp"
+#include "lib/base/immovable.hpp"
+#include "lib/pci/eal.hpp"
+
+namespace barehca::pci {
+namespace {
+
+/// A thread inherits its creator's mask, so one started meanwhile is never without it.
+class SignalsBlocked : Immovable {
+ public:
+  SignalsBlocked() {
+    sigset_t all;
+    sigfillset(&all);
+    for (const int fault : {SIGSEGV, SIGBUS, SIGILL, SIGFPE}) sigdelset(&all, fault);
+    pthread_sigmask(SIG_SETMASK, &all, &before_);
+  }
+  ~SignalsBlocked() { pthread_sigmask(SIG_SETMASK, &before_, nullptr); }
+
+ private:
+  sigset_t before_{};
+};
+
+/// EAL pins the calling thread to one core, where it polls without ever making room for another.
+void leave_lcore(std::thread& thread) {
+  cpu_set_t any;
+  std::memset(&any, 0xff, sizeof any);
+  pthread_setaffinity_np(thread.native_handle(), sizeof any, &any);
+}
+
+}  // namespace
+
+std::thread start_library_thread(const char* name, std::function<void()> work) {
+  const SignalsBlocked blocked;
+  try {
+    std::thread thread{std::move(work)};
+    pthread_setname_np(thread.native_handle(), name);
+    if (eal::is_running()) leave_lcore(thread);
+    return thread;
+  } catch (const std::system_error& error) {
+    fail(std::errc::resource_unavailable_try_again, "cannot start the thread {}: {}; raise `ulimit -u`", name,
+         error.what());
+  }
+}
+
+}  // namespace barehca::pci
