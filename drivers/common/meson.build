@@ -1,0 +1,16 @@
+common_lib = static_library('common',
+  'buddy.cpp',
+  'command_register.cpp',
+  'config_space.cpp',
+  'doorbell.cpp',
+  'firmware.cpp',
+  'icm_table.cpp',
+  'lent_pages.cpp',
+  'mad_ifc.cpp',
+  'multicast.cpp',
+  'number_pool.cpp',
+  'table_layout.cpp',
+  'transitions.cpp',
+  dependencies: provider_dep,
+)
+common_dep = declare_dependency(link_with: common_lib, dependencies: provider_dep)
