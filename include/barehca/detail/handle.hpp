@@ -20,8 +20,6 @@ class Handle {
   explicit operator bool() const noexcept { return object_ != nullptr; }
 
  protected:
-  ~Handle() = default;
-
   friend Internals;
   std::shared_ptr<Object> object_;
 };

@@ -50,12 +50,12 @@ using KindOf = std::remove_cvref_t<decltype(*std::data(std::declval<const Range&
 
 template <class Queue, class Kind>
 Posted post_one(Queue* queue, const Kind* request) noexcept {
-  return static_cast<const Entry<Queue, Kind>*>(queue->path)->one(queue, request);
+  return static_cast<const Entry<Queue, Kind>&>(*queue->path).one(queue, request);
 }
 
 template <class Queue, class Kind>
 Posted post_burst(Queue* queue, const Kind* requests, std::size_t count) noexcept {
-  return static_cast<const Entry<Queue, Kind>*>(queue->path)->burst(queue, requests, count);
+  return static_cast<const Entry<Queue, Kind>&>(*queue->path).burst(queue, requests, count);
 }
 
 }  // namespace barehca::detail
