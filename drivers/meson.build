@@ -1,17 +1,9 @@
 subdir('common')
 subdir('mthca')
 
-if not (is_variable('mthca_dep') and is_variable('model_embedded_dep'))
-  subdir_done()
-endif
-
 drivers_deps = [mthca_dep, model_embedded_dep, provider_dep, memory_dep]
 drivers_lib = static_library('drivers', 'card_table.cpp', 'catalog.cpp', 'host_cards.cpp', dependencies: drivers_deps)
 drivers_dep = declare_dependency(link_with: drivers_lib, dependencies: drivers_deps)
-
-if not is_variable('verbs_lib')
-  subdir_done()
-endif
 
 # The whole library with nothing hidden, for tests that reach inside it.
 barehca_internal_dep = declare_dependency(dependencies: [verbs_dep, drivers_dep])

@@ -1,3 +1,5 @@
+subdir('platform')
+
 linux_side_dep = declare_dependency(
   link_with: static_library('linux-side', 'pair/linux_queue.cpp', 'pair/linux_side.cpp',
     dependencies: [base_dep, dependency('libibverbs')],

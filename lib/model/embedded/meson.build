@@ -1,5 +1,6 @@
 model_embedded_lib = static_library('model_embedded',
   'control.cpp',
+  'doorbell_page.cpp',
   'function.cpp',
   'iommu.cpp',
   'open.cpp',

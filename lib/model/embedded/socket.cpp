@@ -41,11 +41,14 @@ void Socket::vacate() noexcept {
 }
 
 u8* Socket::doorbell_memory(u64 offset) {
-  return &doorbell_pages_[round_down(offset, sizeof(Page))].bytes[offset % sizeof(Page)];
+  const auto page = doorbell_pages_.try_emplace(round_down(offset, DoorbellPage::size)).first;
+  if (const Bytes bytes = page->second.bytes(); !bytes.empty()) return &bytes[offset % DoorbellPage::size];
+  doorbell_pages_.erase(page);
+  return nullptr;
 }
 
 void Socket::collect_doorbells() {
-  for (auto& [offset, page] : doorbell_pages_) card_->collect_doorbells(offset, page.bytes);
+  for (const auto& [offset, page] : doorbell_pages_) card_->collect_doorbells(offset, page.bytes());
 }
 
 void Socket::send_message(u64 address, u32 /*data*/) {

@@ -5,9 +5,9 @@
 #include "lib/base/descriptor.hpp"
 #include "lib/base/log.hpp"
 #include "lib/model/core/card.hpp"
+#include "lib/model/embedded/doorbell_page.hpp"
 #include "lib/model/embedded/iommu.hpp"
 #include "lib/model/embedded/options.hpp"
-#include "lib/pci/iova.hpp"
 
 namespace barehca::model::embedded {
 
@@ -27,7 +27,7 @@ class Socket final : public Host {
   /// Does what the kernel does when a driver closes the card: stops it, and takes back all it was lent.
   void vacate() noexcept;
 
-  /// Plain memory that stands in for the doorbell BAR at `offset`, up to the end of that page.
+  /// Plain memory that stands in for the doorbell BAR at `offset`, up to the end of that page; or null.
   u8* doorbell_memory(u64 offset);
 
   /// Shows the card what has been stored in that memory.
@@ -45,12 +45,8 @@ class Socket final : public Host {
   bool resets_from_bridge = false;
 
  private:
-  struct alignas(pci::iommu_page_size) Page {
-    std::array<u8, pci::iommu_page_size> bytes{};
-  };
-
   Options options_;
-  std::map<u64, Page> doorbell_pages_;  // by offset in the BAR
+  std::map<u64, DoorbellPage> doorbell_pages_;  // by offset in the BAR
   std::unique_ptr<Card> card_;
 };
 

@@ -4,7 +4,7 @@
 lab_options=(--card "$profile:vfio" --card "$peer_profile:vfio")
 checks=(seam eal eal_with_physical_addresses eal_without_hugepages held permissions locked_memory mapping_limit unbound)
 
-platform_test() { expect_tests_pass tests/lab/lab-platform-test "$@"; }
+platform_test() { expect_tests_pass tests/lab/platform/lab-platform-test "$@"; }
 eal_test() { platform_test 'Eal.*' -l 0 --no-pci --no-telemetry "$@"; }
 group_node() { echo "/dev/vfio/$(basename "$(readlink "/sys/bus/pci/devices/$LAB_CARD0/iommu_group")")"; }
 

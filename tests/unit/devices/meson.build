@@ -4,10 +4,6 @@ test('embedded',
   protocol: 'gtest', suite: 'unit', timeout: 600,
 )
 
-if not is_variable('drivers_dep')
-  subdir_done()
-endif
-
 test('catalog',
   executable('catalog_test', 'catalog_test.cpp', dependencies: [drivers_dep, gtest_dep], override_options: test_options),
   protocol: 'gtest', suite: 'unit', timeout: 300,

@@ -1,0 +1,14 @@
+platform_test = executable('lab-platform-test', 'vfio_test.cpp',
+  dependencies: [barehca_internal_dep, dpdk_dep, gtest_dep],
+  override_options: test_options,
+)
+
+# What it shows does not depend on the card, so one boot is enough.
+test('lab-platform', find_program('../run'),
+  args: ['platform', 'sinai,arbel'],
+  env: {'LAB_BUILD': meson.project_build_root()},
+  depends: [lab_server, platform_test, get_variable('barehca_exe', [])],
+  protocol: 'tap',
+  suite: 'lab',
+  timeout: 1600,
+)
