@@ -1,0 +1,168 @@
+// Every flag and its help. CLI11 is slow to compile, so no other file includes it.
+#include "apps/barehca/command_line.hpp"
+
+#include <CLI/CLI.hpp>
+#include <algorithm>
+
+#include "apps/barehca/bench.hpp"
+#include "apps/barehca/info.hpp"
+#include "apps/barehca/list.hpp"
+#include "apps/barehca/output.hpp"
+#include "apps/barehca/quantity.hpp"
+#include "lib/base/fail.hpp"
+
+namespace barehca::cli {
+namespace {
+
+constexpr u64 max_timeout_seconds = 24 * 60 * 60;
+constexpr u64 max_port = 254;
+
+/// An option whose text goes through `take`. What that throws is reported as bad usage of the option.
+template <class Take>
+CLI::Option* add_parsed(CLI::App& app, const std::string& name, const std::string& type,
+                        const std::string& help, Take take) {
+  const auto parse = [name, take](const std::string& text) {
+    try {
+      take(text);
+    } catch (const Error& error) {
+      throw CLI::ValidationError{name, error.what()};
+    }
+  };
+  return app.add_option_function<std::string>(name, parse, help)->type_name(type);
+}
+
+void add_json(CLI::App& app, bool& json) { app.add_flag("--json", json, "Print JSON instead of text"); }
+
+void add_device_options(CLI::App& app, DeviceChoice& choice) {
+  app.add_option("-d,--device", choice.name, "A PCI address, or model:PROFILE (default: the first card)")
+      ->type_name("DEVICE");
+  app.add_flag("--trace", choice.trace, "Show every firmware command on standard error");
+  app.add_flag_callback(
+      "--no-subnet-manager", [&choice] { choice.subnet_manager = false; },
+      "Leave the port to another subnet manager");
+  app.add_option("--capture", choice.capture, "Record a model's cable in a file that Wireshark opens")
+      ->type_name("FILE");
+}
+
+void add_list(CLI::App& app, ListOptions& options) {
+  CLI::App& list = *app.add_subcommand("list", "List this machine's adapters and the card models");
+  add_json(list, options.json);
+  list.footer("Example:\n  barehca list");
+  list.callback([&options] { run_list(options); });
+}
+
+void add_info(CLI::App& app, InfoOptions& options) {
+  CLI::App& info = *app.add_subcommand("info", "Bring a card up, and show its ports, memory and limits");
+  add_device_options(info, options.device);
+  add_json(info, options.json);
+  info.footer("Examples:\n  barehca info -d 03:00.0\n  barehca info -d model:sinai --json");
+  info.callback([&options] { run_info(options); });
+}
+
+/// Returns the options that a server leaves to its client.
+std::vector<CLI::Option*> add_workload_options(CLI::App& app, BenchOptions& options) {
+  using Text = const std::string&;
+  bench::Workload& workload = options.workload;
+  return {
+      add_parsed(app, "operation", "", "write, read, send or atomic (fetch-and-add)",
+                 [&](Text text) { workload.operation = parse_name(text, bench::operation_names); }),
+      add_parsed(app, "--iters", "N", "Messages of each size (default: 10000, fewer if they are large)",
+                 [&](Text text) { options.iterations = parse_count(text, bench::max_iterations); }),
+      app.add_flag("--sweep", options.sweep, "Measure every power of two up to --size (default: 8M)"),
+      app.add_flag("--latency", workload.latency, "Time round trips, one message at a time"),
+      app.add_flag("--verify", workload.verify, "Check every byte of every message"),
+      add_parsed(app, "--transport", "NAME", "rc (default), uc or ud",
+                 [&](Text text) { workload.transport = parse_name(text, bench::transport_names); }),
+      add_parsed(app, "--qps", "N", "Spread the messages over this many queue pairs (default: 1)",
+                 [&](Text text) { workload.qps = static_cast<u32>(parse_count(text, bench::max_qps)); }),
+  };
+}
+
+void add_bench(CLI::App& app, BenchOptions& options) {
+  using Text = const std::string&;
+  CLI::App& bench = *app.add_subcommand("bench", "Measure bandwidth, message rate or latency");
+  add_device_options(bench, options.device);
+  add_parsed(bench, "--port", "N", "The card's port (default: 1)",
+             [&](Text text) { options.port = static_cast<u8>(parse_count(text, max_port)); });
+  auto* peer =
+      bench.add_option("--peer", options.peer, "A second card here (default: loop back in one port)")
+          ->type_name("DEVICE");
+  auto* connect = add_parsed(bench, "--connect", "HOST:PORT", "Use the card of a host that runs --listen",
+                             [&](Text text) { options.connect = bench::TcpAddress::parse(text); });
+  auto* listen = add_parsed(bench, "--listen", "HOST:PORT", "Serve one client, which chooses the benchmark",
+                            [&](Text text) { options.listen = bench::TcpAddress::parse(text); });
+  connect->excludes(peer);
+  listen->excludes(peer)->excludes(connect);
+
+  add_parsed(bench, "--size", "BYTES", "Of a message, such as 64, 4K or 8M (default: 64K; 8 with --latency)",
+             [&](Text text) { options.size = static_cast<u32>(parse_bytes(text, bench::max_size)); });
+  for (CLI::Option* option : add_workload_options(bench, options)) listen->excludes(option);
+
+  add_parsed(
+      bench, "--timeout", "SECONDS", "Give up after this long without progress (default: 60)",
+      [&](Text text) { options.timeout = std::chrono::seconds{parse_count(text, max_timeout_seconds)}; });
+  bench.add_flag_callback(
+      "--no-eal", [&options] { options.eal = false; }, "Use the library's own pages, and not DPDK's EAL");
+  add_json(bench, options.json);
+
+  bench.footer(
+      "Arguments after -- go to DPDK's EAL.\n\n"
+      "Examples:\n"
+      "  barehca bench write -d model:sinai --verify\n"
+      "  barehca bench read -d 03:00.0 --peer 04:00.0 --sweep --json -- -l 2\n"
+      "  barehca bench --listen host-a:18515                    (on host-a)\n"
+      "  barehca bench send --latency --connect host-a:18515    (on another host)");
+  bench.callback([&bench, &options] {
+    if (!options.listen && bench.count("operation") == 0) {
+      throw CLI::ValidationError{"bench needs an operation: write, read, send or atomic"};
+    }
+    run_bench(options);
+  });
+}
+
+/// Removes "--" and what follows it, and returns the latter.
+std::vector<std::string> take_eal_arguments(std::vector<std::string>& arguments) {
+  const auto divider = std::find(arguments.begin(), arguments.end(), "--");
+  if (divider == arguments.end()) return {};
+  std::vector<std::string> taken{divider + 1, arguments.end()};
+  arguments.erase(divider, arguments.end());
+  return taken;
+}
+
+}  // namespace
+
+void run_command_line(std::vector<std::string> arguments) {
+  CLI::App app{"Inspect and measure InfiniBand adapters, with no kernel RDMA stack.", "barehca"};
+  app.ignore_case();
+  app.require_subcommand(0, 1);
+  app.set_version_flag("--version", fmt::format("barehca {}", version()));
+
+  ListOptions list;
+  InfoOptions info;
+  BenchOptions bench{.eal_arguments = take_eal_arguments(arguments)};
+  add_list(app, list);
+  add_info(app, info);
+  add_bench(app, bench);
+  app.footer("Example, which needs no card:\n  barehca bench write -d model:sinai --verify");
+  app.parse_complete_callback([&] {
+    if (app.get_subcommands().empty()) throw CLI::ValidationError{"name a command: list, info or bench"};
+    if (!bench.eal_arguments.empty() && !app.got_subcommand("bench")) {
+      throw CLI::ValidationError{"only bench takes EAL options after --"};
+    }
+  });
+
+  std::reverse(arguments.begin(), arguments.end());  // CLI11 takes them from the back
+  try {
+    app.parse(arguments);
+  } catch (const CLI::CallForHelp&) {
+    print(app.help());
+  } catch (const CLI::CallForVersion& request) {
+    print(fmt::format("{}\n", request.what()));
+  } catch (const CLI::ParseError& error) {
+    const auto chosen = app.get_subcommands();
+    const std::string command = chosen.empty() ? "" : chosen.front()->get_name() + " ";
+    throw UsageError{fmt::format("{}; see barehca {}--help", error.what(), command)};
+  }
+}
+
+}  // namespace barehca::cli

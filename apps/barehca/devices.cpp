@@ -1,0 +1,51 @@
+#include "apps/barehca/devices.hpp"
+
+#include "apps/barehca/output.hpp"
+#include "apps/barehca/quantity.hpp"
+#include "lib/base/fail.hpp"
+
+namespace barehca::cli {
+namespace {
+
+std::string full_name(const DeviceChoice& choice) {
+  if (choice.capture.empty()) return choice.name;
+  if (!names_model(choice.name)) {
+    fail(std::errc::invalid_argument, "--capture records a model's cable; use it with -d model:PROFILE");
+  }
+  if (choice.capture.find(',') != std::string::npos) {
+    fail(std::errc::invalid_argument, "the name of a capture file cannot hold a comma; choose another");
+  }
+  return choice.name + ",capture=" + choice.capture;
+}
+
+}  // namespace
+
+bool names_model(std::string_view name) { return normalized(name).starts_with("model"); }
+
+Device open_device(const DeviceChoice& choice) {
+  if (normalized(choice.name).empty() && list_devices().empty()) {
+    fail(std::errc::no_such_device,
+         "this machine has no InfiniBand adapter; to try a software model of one, add -d model:sinai");
+  }
+  const auto log = [all = choice.trace](LogLevel level, std::string_view line) {
+    if (all || level <= LogLevel::warning) tell(line);
+  };
+  return Device::open(full_name(choice),
+                      {.subnet_manager = choice.subnet_manager, .trace_commands = choice.trace, .log = log});
+}
+
+void wait_for_any(std::span<const Port> ports, Seconds timeout) {
+  constexpr std::chrono::milliseconds slice{100};  // short, so that Ctrl-C is noticed
+  const auto deadline = Clock::now() + timeout;
+  for (std::size_t turn = 0;; turn = (turn + 1) % ports.size()) {
+    throw_if_stopped();
+    try {
+      ports[turn].wait_active(slice);
+      return;
+    } catch (const Error& error) {
+      if (error.code() != std::errc::timed_out || (turn == 0 && Clock::now() > deadline)) throw;
+    }
+  }
+}
+
+}  // namespace barehca::cli
