@@ -1,0 +1,49 @@
+#pragma once
+
+#include <rdma/ib_user_verbs.h>
+
+#include <memory>
+#include <string>
+#include <vector>
+
+#include "tests/cost/harness/rows.hpp"
+#include "tests/cost/harness/support.hpp"
+
+namespace barehca::cost {
+
+/// A uverbs command or reply is the core structure followed by the driver's own.
+template <class Tail, class Core>
+auto& tail_of(Core& core) {
+  using Qualified = std::conditional_t<std::is_const_v<Core>, const Tail, Tail>;
+  return *reinterpret_cast<Qualified*>(&core + 1);
+}
+
+/// A family's kernel driver and card, as one context of its provider sees them: one CQ and one QP.
+class FakeCard : Immovable {
+ public:
+  struct Identity {
+    std::string name;
+    u16 pci_device_id;
+    int abi_version;
+  };
+
+  static constexpr u32 qpn = 0x48;
+
+  virtual ~FakeCard() = default;
+
+  [[nodiscard]] virtual Identity identity() const = 0;
+
+  // The family's part of each command. The core part of the reply is filled in already.
+  virtual void get_context(ib_uverbs_get_context_resp& reply) = 0;
+  virtual void create_cq(const ib_uverbs_create_cq& command) = 0;
+  virtual void create_qp(const ib_uverbs_create_qp& command, const ib_uverbs_create_qp_resp& reply) = 0;
+
+  /// Writes a successful CQE for the next request of that row.
+  virtual void complete(const Row& row, u32 bytes) = 0;
+
+  std::vector<Bytes> regions;  ///< By key.
+};
+
+std::unique_ptr<FakeCard> make_arbel_card();
+
+}  // namespace barehca::cost

@@ -1,0 +1,58 @@
+// Host CPU cost per request, beside Debian's providers. tools/cost builds and runs this, and has the usage.
+#include <fmt/core.h>
+
+#include "tests/cost/harness/callgrind.hpp"
+#include "tests/cost/harness/report.hpp"
+#include "tests/cost/harness/timing.hpp"
+#include "tests/cost/harness/tracer.hpp"
+
+namespace barehca::cost {
+namespace {
+
+constexpr std::chrono::seconds timing_duration{30};
+
+/// Has the card execute each row's rings, call by call and then past the wrap of their 16-bit counters.
+void prove_rings(Subject& subject) {
+  constexpr u32 counter_range = 1U << 16;
+  Case& test = *subject.test;
+  test.stepwise_round();
+  test.verify();
+  for (u32 done = 0; done < counter_range; done += test.row().operations()) test.round();
+  test.verify();
+}
+
+int run(const std::set<std::string_view>& flags) {
+  Suite suite = Suite::make();
+  if (flags.contains(counted_run_flag)) {
+    run_counted_regions(suite);
+    return 0;
+  }
+
+  count_instructions(suite);
+  for_each(suite.subjects(), [](Subject& subject) {
+    subject.test->round();  // resolves lazily bound symbols
+    subject.specials = count_specials(*subject.test);
+  });
+  if (!flags.contains("--counts")) for_each(suite.subjects(), prove_rings);
+  if (flags.contains("--check")) return print_verdicts(suite) ? 0 : 1;
+
+  if (!flags.contains("--counts")) measure_times(suite, timing_duration);
+  if (flags.contains("--json")) {
+    print_json(suite, flags.contains("--scalar"));
+  } else {
+    print_tables(suite);
+  }
+  return 0;
+}
+
+}  // namespace
+}  // namespace barehca::cost
+
+int main(int argc, char** argv) {
+  try {
+    return barehca::cost::run({argv + 1, argv + argc});
+  } catch (const std::exception& error) {
+    fmt::print(stderr, "cost: {}\n", error.what());
+    return 1;
+  }
+}

@@ -1,0 +1,111 @@
+#include "tests/cost/harness/report.hpp"
+
+#include <fmt/core.h>
+
+#include <cmath>
+#include <nlohmann/json.hpp>
+
+namespace barehca::cost {
+namespace {
+
+std::string cost_of(const Subject& subject) {
+  if (subject.nanoseconds == 0) return fmt::format("{:.1f}", subject.instructions);
+  return fmt::format("{:.1f} / {:.1f}", subject.instructions, subject.nanoseconds);
+}
+
+double instruction_gain(const Comparison& each) { return each.peer.instructions / each.ours.instructions; }
+
+std::string gain_of(const Comparison& each) {
+  if (each.ours.nanoseconds == 0) return fmt::format("{:.1f}", instruction_gain(each));
+  return fmt::format("{:.1f} / {:.1f}", instruction_gain(each),
+                     each.peer.nanoseconds / each.ours.nanoseconds);
+}
+
+std::string per_call(const Specials& specials) {
+  const auto share = [&](u32 count) { return static_cast<double>(count) / specials.calls; };
+  return fmt::format("{:g} {:g} {:g}", share(specials.locked), share(specials.fences),
+                     share(specials.mmio_accesses));
+}
+
+void print_line(const std::array<std::string, 7>& cells) {
+  fmt::print("| {:<18} | {:>12} | {:>12} | {:>12} | {:>11} | {:>10} | {:>10} |\n", cells[0], cells[1],
+             cells[2], cells[3], cells[4], cells[5], cells[6]);
+}
+
+u32 doorbells_due(const Row& row, const Specials& specials) {
+  return row.posts() && row.work != Work::receive ? specials.calls : 0;
+}
+
+bool is_bare(const Row& row, const Specials& specials) {
+  return specials.locked == 0 && specials.fences == 0 && specials.system_calls == 0 &&
+         specials.mmio_accesses == doorbells_due(row, specials);
+}
+
+/// The peer is known to lock in every call, and to fence with every completion.
+bool shows_the_tracer_works(const Row& row, const Specials& peer) {
+  return peer.locked >= peer.calls && (!row.polls() || peer.fences >= peer.calls * row.burst) &&
+         peer.mmio_accesses == doorbells_due(row, peer);
+}
+
+}  // namespace
+
+void print_tables(const Suite& suite) {
+  fmt::print(
+      "Host CPU cost per request or completion, as instructions / nanoseconds. The gain is the peer over "
+      "ours.\n"
+      "The last two columns are locked instructions, fences and MMIO stores per call.\n"
+      "Doorbells go to plain memory: MMIO, PCIe and the wire are not measured. The peer is thread-safe; we "
+      "are not.\n");
+  std::string family;
+  for (const Comparison& each : suite.comparisons) {
+    if (std::exchange(family, each.family) != each.family) {
+      fmt::print("\n");
+      print_line({each.family, "ours", "ours, scalar", each.peer_name, "gain", "ours", each.peer_name});
+      print_line({"---", "--:", "--:", "--:", "--:", "--:", "--:"});
+    }
+    print_line({each.row.name, cost_of(each.ours), cost_of(each.scalar), cost_of(each.peer), gain_of(each),
+                per_call(each.ours.specials), per_call(each.peer.specials)});
+  }
+}
+
+void print_json(const Suite& suite, bool scalar) {
+  const auto rounded = [](double value) { return std::round(value * 100) / 100; };
+  auto list = nlohmann::ordered_json::array();
+  for (const Comparison& each : suite.comparisons) {
+    if (!each.row.published) continue;
+    const Subject& ours = scalar ? each.scalar : each.ours;
+    list.push_back({{"family", each.family},
+                    {"row", each.row.name},
+                    {"ours_insn", rounded(ours.instructions)},
+                    {"peer_insn", rounded(each.peer.instructions)},
+                    {"ours_ns", rounded(ours.nanoseconds)},
+                    {"peer_ns", rounded(each.peer.nanoseconds)}});
+  }
+  fmt::print("{}\n", list.dump(2));
+}
+
+bool print_verdicts(const Suite& suite) {
+  u32 count = 0;
+  bool all_met = true;
+  for (const Comparison& each : suite.comparisons) {
+    const auto verdict = [&](bool met, const std::string& claim) {
+      fmt::print("{} {} - {}, {}: {}\n", met ? "ok" : "not ok", ++count, each.family, each.row.name, claim);
+      all_met &= met;
+    };
+    const Row& row = each.row;
+    if (row.least_gain != 0) {
+      verdict(each.ours.instructions > 0 && instruction_gain(each) >= row.least_gain,
+              fmt::format("{} times fewer instructions than the peer ({:.1f} against {:.1f})", row.least_gain,
+                          each.ours.instructions, each.peer.instructions));
+    }
+    verdict(is_bare(row, each.ours.specials) && is_bare(row, each.scalar.specials) &&
+                shows_the_tracer_works(row, each.peer.specials),
+            fmt::format("no lock, fence, system call or spare MMIO (ours {}; scalar {}; peer {})",
+                        per_call(each.ours.specials), per_call(each.scalar.specials),
+                        per_call(each.peer.specials)));
+  }
+  fmt::print("1..{}\n", count);
+  return all_met;
+}
+
+}  // namespace barehca::cost

@@ -1,0 +1,18 @@
+// Single-steps a region with the x86 trap flag and decodes each instruction. It needs no PMU and no ptrace.
+#pragma once
+
+#include <set>
+
+#include "tests/cost/harness/families.hpp"
+
+namespace barehca::cost {
+
+inline constexpr u64 cache_line_bytes = 64;
+
+/// Over a round's last calls, one of which wraps the ring. MMIO is any access to a doorbell page.
+Specials count_specials(Case& test);
+
+/// The cache lines, off the stack, that the region touches in a whole lap of its CQ.
+std::set<u64> lines_touched(Case& test);
+
+}  // namespace barehca::cost
