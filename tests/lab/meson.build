@@ -16,6 +16,7 @@ lab_profiles = ['sinai', 'arbel']
 
 # Each suite that runs on every profile, with what its guest needs built.
 lab_suites = {
+  'conformance': [conformance_exe],
   'linux': [linux_qp_test],
   'pyverbs': [],
 }
