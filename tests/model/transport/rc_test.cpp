@@ -104,6 +104,7 @@ TEST_F(Rc, AsksForAnAckAtTheInterval) {
   client->post(rdma(Operation::write, 0), buffer(0, 5 * 1024));
   settle();
   std::vector<bool> asked;
+  asked.reserve(to_b.seen.size());
   for (const auto& packet : to_b.seen) asked.push_back(packet.bth.ack_request);
   EXPECT_EQ(asked, (std::vector{false, true, false, true, true}));
 }
