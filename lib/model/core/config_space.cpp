@@ -85,10 +85,6 @@ void ConfigSpace::define_capability(Capability id, u32 at) {
       define(at + 8, 4, 0, 0xffffffff);
       define(at + 12, 2, 0, 0xffff);
       break;
-    case Capability::pci_x:
-      define(at + 2, 2, 0, 0x007f);   // command
-      define(at + 4, 4, 0x00630000);  // status: 64 bits, 133 MHz, reads of up to 4096 bytes
-      break;
     case Capability::express:
       define(at + 2, 2, 1);               // a version 1 endpoint
       define(at + 8, 2, 0x2000, 0x7fff);  // device control: payload 128, read request 512

@@ -8,14 +8,7 @@
 
 namespace barehca::model {
 
-enum class Capability : u8 {
-  power = 0x01,
-  vpd = 0x03,
-  msi = 0x05,
-  pci_x = 0x07,
-  express = 0x10,
-  msix = 0x11
-};
+enum class Capability : u8 { power = 0x01, vpd = 0x03, msi = 0x05, express = 0x10, msix = 0x11 };
 
 /// What tells one PCI function from another.
 struct PciProfile {

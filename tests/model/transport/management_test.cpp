@@ -64,7 +64,7 @@ TEST_F(Management, TrainingTakesTimeAndBothEnds) {
   EXPECT_EQ(data_of(smp(a, get, port_info_id), 32, 2), (std::vector<u8>{0x31, 0x22})) << "Down, Polling";
   b.engine.open_port(1, {.link = {.widths = 1, .speeds = 1}});
   world.run_for(Cable::training_time / 2);
-  EXPECT_EQ(a.engine.port_state(1), PortState::down);
+  EXPECT_FALSE(cable.trained());
   world.run_for(Cable::training_time);
   EXPECT_EQ(a.engine.port_state(1), PortState::init);
   EXPECT_EQ(smp(a, get, port_info_id)[mad_data + 31], 1) << "the narrower end decides";
@@ -201,6 +201,16 @@ TEST_F(Management, OnlySmpsCrossBeforeActive) {
   settle();
   EXPECT_EQ(to_b.seen.size(), 1U);
   expect_report(transport_rules.port_inactive);
+}
+
+TEST_F(Management, ABadCableSparesManagementUnlessToldNotTo) {
+  connect(Service::smi);
+  for (const bool spare : {false, true}) {
+    cable.impair({.loss = 1, .spare_management = spare});
+    RawSend{0, 0xffff, make_mad(0x81, get, 0x11)}.post_on(*client);
+    settle();
+    EXPECT_EQ(to_b.seen.size(), spare ? 1U : 0U);
+  }
 }
 
 TEST_F(Management, Qp1GetsItsSourceLidAndFindsThePKeyIndex) {

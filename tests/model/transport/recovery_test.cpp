@@ -203,6 +203,11 @@ struct BadCable : ActiveFabric, testing::WithParamInterface<Impairments> {
   static constexpr u32 rounds = 60, slot = 4096;
   static constexpr u64 sends = 0, writes = 250'000, reads = 500'000, sums = 750'000;
 
+  /// True if the PSN does not move forward.
+  static bool repeats(const wire::Headers& earlier, const wire::Headers& later) {
+    return ((earlier.bth.psn - later.bth.psn) & 0xffffff) < 0x800000;
+  }
+
   static u32 size_in(u32 round) { return round * 997 % slot; }
 };
 
@@ -223,6 +228,8 @@ TEST_P(BadCable, RcDeliversEverythingOnceAndInOrder) {
   server->post_receive(buffer(0, slot));
   world.run_for(60s);
 
+  EXPECT_TRUE(std::adjacent_find(to_b.seen.begin(), to_b.seen.end(), repeats) != to_b.seen.end())
+      << "the cable did no harm";
   ASSERT_EQ(statuses(client->sent), Statuses(4 * rounds, success));
   ASSERT_EQ(statuses(server->received), Statuses(rounds, success));
   EXPECT_EQ(load<u64>(&b.memory[sums]), rounds);
