@@ -1,5 +1,3 @@
-model_dep = get_variable('model_dep', disabler())
-
 # Apart, because it is slow to optimise and gains nothing from it.
 lab_options_lib = static_library('lab-options', 'options.cpp',
   include_directories: project_includes,
