@@ -18,9 +18,9 @@ share_folder() {
 
 describe_machine() {
   local kernel_arguments=(
-    console=ttyS0 loglevel=5 panic=-1 "intel_iommu=$iommu" "hugepages=$hugepages"
-    # These save time under emulation.
-    mitigations=off cryptomgr.notests init_on_alloc=0 page_poison=0
+    console=ttyS0 loglevel=5 oops=panic panic=-1 "intel_iommu=$iommu" "hugepages=$hugepages"
+    # These save time under emulation. init_on_alloc must stay on: ib_mthca uses memory it has not zeroed.
+    mitigations=off cryptomgr.notests
     # A busy host stops the guest for long spells, which the guest must not take for faults.
     tsc=reliable no_timer_check nowatchdog rcupdate.rcu_cpu_stall_suppress=1
   )

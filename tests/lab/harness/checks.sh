@@ -2,7 +2,7 @@
 # Runs named checks and reports them as TAP, and gives checks their assertions.
 
 # Seconds for any one step. It only ends a hang, so it allows for a very busy host.
-readonly patience=300
+readonly patience=180
 failed=0
 
 is_function() { declare -F "$1" >/dev/null; }
@@ -32,13 +32,20 @@ report() {
   fi
 }
 
+show_callers() {
+  local depth=0 line function file
+  while read -r line function file < <(caller $((depth++))) && [[ $function != run_check ]]; do
+    echo "  in $function, ${file##*/}:$line"
+  done >&2
+}
+
 # A check ends at its first failing command. What it printed is shown only then.
 run_check() {
   local log status started=$SECONDS
   log=$(mktemp)
   (
     set -eE
-    trap 'echo "failed at ${BASH_SOURCE[0]##*/}:$LINENO: $BASH_COMMAND" >&2' ERR
+    trap show_callers ERR
     "$1"
   ) >>"$log" 2>&1
   status=$?
@@ -88,5 +95,6 @@ expect_refusal() {
 captured() {
   local filter=$1 field fields=()
   for field in "${@:2}"; do fields+=(-e "$field"); done
-  tshark -n -r "$capture" -Y "$filter" -T fields "${fields[@]}"
+  # The RPC-over-RDMA dissector takes any very short send for a broken message of its own.
+  tshark -n --disable-protocol rpcordma -r "$capture" -Y "$filter" -T fields "${fields[@]}"
 }

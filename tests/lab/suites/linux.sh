@@ -136,15 +136,15 @@ check_drain_and_migration() {
   expect_tests_pass tests/lab/lab-linux-qp-test '*'
 }
 
-# Moves the interface of the card's first port into a network namespace of its own.
+# Moves the interface of the card's first port into a new network namespace, whose name it takes.
 isolate_interface() {
   local card=$1 namespace=$2 address=$3 interface
   for interface in "$pci/$card"/net/*; do
     [[ $(<"$interface/dev_port") != 0 ]] || break
   done
   ip netns add "$namespace"
-  ip link set "${interface##*/}" netns "$namespace" name ipoib up
-  ip -netns "$namespace" address add "$address/24" dev ipoib
+  ip link set "${interface##*/}" netns "$namespace" name "$namespace" up
+  ip -netns "$namespace" address add "$address/24" dev "$namespace"
 }
 
 answers_ping() { ip netns exec "$1" ping -c 1 -W 5 -s 1000 "$2"; }
