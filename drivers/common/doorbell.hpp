@@ -11,6 +11,7 @@ namespace barehca::common {
 class Doorbell {
  public:
   Doorbell() = default;
+  explicit Doorbell(volatile void* mapped) : mapped_{mapped} {}
   Doorbell(pci::Function& function, pci::Register at)
       : mapped_{function.mapped(at)}, function_{&function}, at_{at} {}
 

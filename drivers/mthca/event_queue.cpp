@@ -14,6 +14,7 @@ namespace op = layout::op;
 
 // Beside one entry for each CQ. The card judges overflow by what it was last told, so tell it often.
 constexpr u64 room_for_other_events = 4096;
+constexpr u64 most_entries = 1 << 17;  // the largest that Linux makes
 constexpr u32 report_interval = 128;
 
 constexpr u32 unmap_events = 1U << 31;
@@ -66,7 +67,8 @@ Image<layout::EqContext> context_for(u32 entries, u32 pd, Key key, bool interrup
 EventQueue::EventQueue(Translation& translation, u32 pd)
     : card_{translation.card},
       number_{static_cast<u32>(card_.limits.eqs.reserved)},
-      entries_{static_cast<u32>(std::bit_ceil(card_.plan.cqc.entries + room_for_other_events))},
+      entries_{static_cast<u32>(
+          std::min(std::bit_ceil(card_.plan.cqc.entries + room_for_other_events), most_entries))},
       arm_states_(card_.plan.cqc.entries),
       interrupt_{card_.firmware.function()},
       ring_{make_entry_ring(translation, pd, entries_)},

@@ -1,3 +1,10 @@
+mthca_ring_sources = files(
+  'rings/completion_ring.cpp',
+  'rings/receive_ring.cpp',
+  'rings/send_ring.cpp',
+  'rings/shared_ring.cpp',
+)
+
 mthca_lib = static_library('mthca',
   'adapter.cpp',
   'addressing.cpp',
@@ -14,10 +21,7 @@ mthca_lib = static_library('mthca',
   'queue_pair.cpp',
   'region.cpp',
   'shared_receive_queue.cpp',
-  'rings/completion_ring.cpp',
-  'rings/receive_ring.cpp',
-  'rings/send_ring.cpp',
-  'rings/shared_ring.cpp',
+  mthca_ring_sources,
   dependencies: common_dep,
 )
 mthca_dep = declare_dependency(link_with: mthca_lib, dependencies: common_dep)
