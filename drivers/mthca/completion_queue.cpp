@@ -1,5 +1,7 @@
 #include "drivers/mthca/completion_queue.hpp"
 
+#include "lib/base/fail.hpp"
+
 namespace barehca::mthca {
 namespace {
 
@@ -62,8 +64,12 @@ void Cq::arm(Wake wake) noexcept {
                           cq_doorbell.cqn.place(number()) | cq_doorbell.consumed.place(ring_.consumed));
 }
 
-// Only the card knows how many entries are waiting at the moment that it switches, so it decides.
+// More may arrive before the card switches, so it too can refuse.
 void Cq::resize(u32 depth) {
+  if (const u32 waiting = ring_.waiting(); waiting > depth) {
+    fail(std::errc::invalid_argument,
+         "{} completions are waiting, which a depth of {} cannot hold; poll them first", waiting, depth);
+  }
   const u32 entries = entries_for(depth);
   if (entries == ring_.mask + 1) return;
   std::unique_ptr<RingMemory> memory = make_entry_ring(hca_.translation, hca_.own_pd.number(), entries);
