@@ -91,6 +91,16 @@ TEST(Seam, ClosingTurnsBusMasteringOffAndLeavesNoDescriptor) {
   EXPECT_EQ(descriptors_of("vfio") + descriptors_of("eventfd"), 0);
 }
 
+TEST(Seam, TheBridgeResetsTheCardOnlyIfThatIsTheChosenMethod) {
+  const std::string method = "/sys/bus/pci/devices/" + card(0) + "/reset_method";
+  const provider::Slot slot = provider::claim(card(0), {});
+  EXPECT_FALSE(slot.function->reset_from_bridge());
+  std::ofstream{method} << "bus";
+  EXPECT_TRUE(slot.function->reset_from_bridge());
+  EXPECT_NO_THROW(slot.family->open(*slot.function, *slot.dma, *slot.type, {}));
+  std::ofstream{method} << "default";
+}
+
 TEST(Seam, OwnHugepagesAreTakenAndGivenBack) {
   const u64 before = free_hugepages();
   const provider::Slot slot = provider::claim(card(0), {});
