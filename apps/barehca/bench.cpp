@@ -9,6 +9,7 @@
 #include "apps/barehca/bench/report.hpp"
 #include "apps/barehca/output.hpp"
 #include "lib/base/fail.hpp"
+#include "lib/base/text.hpp"
 
 namespace barehca::cli {
 namespace {
@@ -18,6 +19,12 @@ using namespace bench;
 constexpr u32 default_size = 64 * kibibyte;
 constexpr u32 default_latency_size = 8;
 constexpr u32 default_sweep_size = 8 * mebibyte;
+
+bool has_model_option(std::string_view device, std::string_view key) {
+  const auto options = split(device, ',');
+  return std::any_of(options.begin() + 1, options.end(),
+                     [&](std::string_view option) { return normalized(split(option, '=').front()) == key; });
+}
 
 void check_options(const BenchOptions& options) {
   check_workload(options.workload);
@@ -35,11 +42,9 @@ void check_options(const BenchOptions& options) {
   if (options.peer && names_model(*options.peer) != names_model(options.device.name)) {
     refuse("no cable joins a model to a real card; give -d and --peer both as models, or both as cards");
   }
-  for (const std::string& name : {options.device.name, options.peer.value_or("")}) {
-    const std::string spelled = normalized(name.substr(0, name.find("capture=")));
-    if (names_model(name) && spelled.find("stepped") != std::string::npos) {
-      refuse("a stepped model has no real time to measure; leave out 'stepped'");
-    }
+  if (has_model_option(options.device.name, "stepped") ||
+      has_model_option(options.peer.value_or(""), "stepped")) {
+    refuse("a stepped model has no real time to measure; leave out 'stepped'");
   }
 }
 
@@ -70,7 +75,7 @@ class Cards {
     DeviceChoice near = options.device;
     DeviceChoice far{
         .name = options.peer.value_or(""), .trace = near.trace, .subnet_manager = near.subnet_manager};
-    if (options.peer && names_model(near.name)) {
+    if (options.peer && names_model(near.name) && !has_model_option(near.name, "cable")) {
       for (DeviceChoice* choice : {&near, &far}) choice->name += ",cable=bench";
     }
     devices_.push_back(open_device(near));

@@ -78,26 +78,37 @@ std::vector<CLI::Option*> add_workload_options(CLI::App& app, BenchOptions& opti
   };
 }
 
+void check_roles(const CLI::App& bench, const std::vector<CLI::Option*>& workload_options) {
+  if (bench.count("--peer") + bench.count("--connect") + bench.count("--listen") > 1) {
+    throw CLI::ValidationError{"choose one of --peer, --connect and --listen"};
+  }
+  const bool serves = bench.count("--listen") != 0;
+  if (!serves && bench.count("operation") == 0) {
+    throw CLI::ValidationError{"bench needs an operation: write, read, send or atomic"};
+  }
+  for (const CLI::Option* option : workload_options) {
+    if (serves && option->count() != 0) {
+      throw CLI::ValidationError{option->get_name(),
+                                 "the client chooses this, so leave it out with --listen"};
+    }
+  }
+}
+
 void add_bench(CLI::App& app, BenchOptions& options) {
   using Text = const std::string&;
   CLI::App& bench = *app.add_subcommand("bench", "Measure bandwidth, message rate or latency");
   add_device_options(bench, options.device);
   add_parsed(bench, "--port", "N", "The card's port (default: 1)",
              [&](Text text) { options.port = static_cast<u8>(parse_count(text, max_port)); });
-  auto* peer =
-      bench.add_option("--peer", options.peer, "A second card here (default: loop back in one port)")
-          ->type_name("DEVICE");
-  auto* connect = add_parsed(bench, "--connect", "HOST:PORT", "Use the card of a host that runs --listen",
-                             [&](Text text) { options.connect = bench::TcpAddress::parse(text); });
-  auto* listen = add_parsed(bench, "--listen", "HOST:PORT", "Serve one client, which chooses the benchmark",
-                            [&](Text text) { options.listen = bench::TcpAddress::parse(text); });
-  connect->excludes(peer);
-  listen->excludes(peer)->excludes(connect);
-
+  bench.add_option("--peer", options.peer, "A second card here (default: loop back in one port)")
+      ->type_name("DEVICE");
+  add_parsed(bench, "--connect", "HOST:PORT", "Use the card of a host that runs --listen",
+             [&](Text text) { options.connect = bench::TcpAddress::parse(text); });
+  add_parsed(bench, "--listen", "HOST:PORT", "Serve one client, for messages up to --size (default: 16M)",
+             [&](Text text) { options.listen = bench::TcpAddress::parse(text); });
   add_parsed(bench, "--size", "BYTES", "Of a message, such as 64, 4K or 8M (default: 64K; 8 with --latency)",
              [&](Text text) { options.size = static_cast<u32>(parse_bytes(text, bench::max_size)); });
-  for (CLI::Option* option : add_workload_options(bench, options)) listen->excludes(option);
-
+  const std::vector<CLI::Option*> workload_options = add_workload_options(bench, options);
   add_parsed(
       bench, "--timeout", "SECONDS", "Give up after this long without progress (default: 60)",
       [&](Text text) { options.timeout = std::chrono::seconds{parse_count(text, max_timeout_seconds)}; });
@@ -112,10 +123,8 @@ void add_bench(CLI::App& app, BenchOptions& options) {
       "  barehca bench read -d 03:00.0 --peer 04:00.0 --sweep --json -- -l 2\n"
       "  barehca bench --listen host-a:18515                    (on host-a)\n"
       "  barehca bench send --latency --connect host-a:18515    (on another host)");
-  bench.callback([&bench, &options] {
-    if (!options.listen && bench.count("operation") == 0) {
-      throw CLI::ValidationError{"bench needs an operation: write, read, send or atomic"};
-    }
+  bench.callback([&bench, &options, workload_options] {
+    check_roles(bench, workload_options);
     run_bench(options);
   });
 }

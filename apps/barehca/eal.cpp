@@ -95,6 +95,7 @@ std::string first_complaint(const Descriptor& chatter) {
     for (const std::string_view prefix : {"EAL: ", "FATAL: ", "barehca: "}) {
       if (line.starts_with(prefix)) line.erase(0, prefix.size());
     }
+    if (line.ends_with('.')) line.pop_back();
     return line;
   }
   return rte_strerror(rte_errno);

@@ -31,6 +31,7 @@ small=(bench write -d model:sinai --iters 10)
 reports '.device == "model:sinai" and (.memory | startswith("EAL"))' "${small[@]}" --json
 reports '.memory == "EAL ordinary pages"' "${small[@]}" --json -- --no-huge -m 128
 reports '.errors == 0 and (.memory | startswith("EAL") | not)' "${small[@]}" --json --verify --no-eal
+reports '.peer == "model:arbel"' bench write -d model:sinai,cable=a --peer model:arbel,cable=a --iters 10 --json
 prints "a software model's, not a card's" "${small[@]}"
 prints 'Verified 655360 bytes; 0 errors' "${small[@]}" --verify
 

@@ -55,7 +55,8 @@ refuses 'port' bench write "${model[@]}" --port 2
 refuses 'no cable joins' bench write "${model[@]}" --peer ffff:ff:1f.7
 refuses 'stepped' bench write -d model:sinai,Stepped
 refuses 'subnet manager' bench write "${model[@]}" --peer model:sinai --no-subnet-manager --timeout 5
-refuses 'excludes' bench write "${model[@]}" --listen 127.0.0.1:0
+refuses 'the client chooses' bench write "${model[@]}" --listen 127.0.0.1:0
+refuses 'choose one' bench write "${model[@]}" --peer model:sinai --connect 127.0.0.1
 refuses 'HOST:PORT' bench write "${model[@]}" --connect 127.0.0.1:99999
 refuses '--no-eal' bench write "${model[@]}" --no-eal -- --no-huge
 refuses 'nonesuch' bench write "${model[@]}" -- --nonesuch
