@@ -227,14 +227,24 @@ TEST_F(Management, Qp1GetsItsSourceLidAndFindsThePKeyIndex) {
   EXPECT_EQ(server->received.at(0).source_qpn, 1U);
 }
 
-TEST_F(Management, APeerCannotPassForTheFirmwareOrOverrunQp0) {
+TEST_F(Management, APeerCannotPassForTheFirmware) {
   connect(Service::smi);
   server->post_receive(buffer(0, 296));
   wire::Headers headers = RawSend{0, 0xffff, {}}.headers;
-  to_b.receive(build_packet(headers, a.bytes(0, 260)));
   headers.lrh.slid = 0;
   to_b.receive(build_packet(headers, a.bytes(0, 256)));
   EXPECT_TRUE(server->received.empty());
+}
+
+TEST_F(Management, TheHostSeesDatagramsOfTheWrongSize) {
+  connect(Service::smi);
+  for (const u32 size : {24U, 260U}) {
+    server->post_receive(buffer(0, 296));
+    to_b.receive(build_packet(RawSend{0, 0xffff, {}}.headers, a.bytes(0, size)));
+  }
+  ASSERT_EQ(statuses(server->received), (Statuses{Status::success, Status::local_length}));
+  EXPECT_EQ(server->received[0].byte_count, 64U);
+  EXPECT_EQ(server->qp->state(), QpState::error);
 }
 
 TEST_F(Management, EachMistakeInARawSendBreaksItsRule) {

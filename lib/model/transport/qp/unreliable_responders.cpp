@@ -25,7 +25,6 @@ class DatagramResponder final : public Responder {
   void receive(const wire::Packet& packet, u16 pkey_index) override {
     const Service service = qp().setup().service;
     PortCounters& counters = qp().port().counters;
-    if (service != Service::ud && packet.payload.size() != sizeof(Mad)) return;
     if (service != Service::smi && packet.deth.qkey != qp().current().qkey) {
       ++counters.q_key_violations;
       return;
