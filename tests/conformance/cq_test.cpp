@@ -13,17 +13,21 @@ using Sleep = Fixture;
 
 bool can_resize() { return offers(Capability::cq_resize); }
 
-/// Leaves that many completions waiting in the client's CQ.
+/// Leaves that many completions waiting in the client's CQ: the server sees a marker after the writes, and
+/// its answer follows their acknowledgements.
 void pile_up(End& client, End& server, std::uint32_t count, std::uint64_t first_id = 0) {
+  check(server.qp.post(Receive{}));
   check(client.qp.post(writes(client, server, count, first_id)));
-  settle();
+  check(client.qp.post(Send{.flags = Flags::unsignalled}));
+  next(server.cq);
+  EXPECT_TRUE(carries_a_write(server, client));
 }
 
 /// A connected pair whose client's CQ has this depth, whatever its QP could need.
 Pair pair_with_cq(std::uint32_t depth) {
   Pair pair{End{device()}, End{peer()}};
   pair.client.cq = device().create_cq({depth});
-  pair.client.qp = pair.client.pd.create_rc({.cq = pair.client.cq});
+  pair.client.qp = pair.client.pd.create_rc({.cq = pair.client.cq, .allow = Access::remote_write});
   connect(pair.client.qp, pair.server.qp);
   return pair;
 }
@@ -121,11 +125,9 @@ TEST_F_IF(Resize, GrowthKeepsUnreadCompletionsAndAShrinkBelowThemIsRefused, can_
 TEST_F_IF(Resize, KeepsOrderWhereverTheUnreadCompletionsLie, can_resize()) {
   constexpr std::uint32_t unread = 7;
   auto [client, server] = pair_with_cq(unread);
-  auto [marker, target] = connected_pair();
   for (std::uint32_t round = 0; round < 32; ++round) {
     SCOPED_TRACE(round);
-    check(client.qp.post(writes(client, server, unread, round)));
-    ASSERT_TRUE(carries_a_write(marker, target));
+    pile_up(client, server, unread, round);
     const std::uint32_t depth = std::array{31U, unread, 15U}[round % 3];
     EXPECT_LT(client.cq.resize(depth), 2 * depth);
     ASSERT_TRUE(complete_in_order(client.cq, round, unread));

@@ -227,7 +227,7 @@ TEST_F_IF(Management, StaysOffTheDataPath, on_model()) {
   EXPECT_EQ(card.usage().commands, before.commands);
 }
 
-// The test never calls the first device between opening it and finding it Active.
+// A stepped device has no thread, so the library's waits stand in for it. The next two tests use the thread.
 TEST_F_IF(Management, AnswersTheSubnetManagerAfterAMinuteOfNeglect, on_model()) {
   const std::string name = another_model("cable=neglect,stepped");
   auto neglected = open_device(name, {.subnet_manager = false});
@@ -248,6 +248,31 @@ TEST_F_IF(Management, AnswersTheSubnetManagerWhileTheProgramOnlyPolls, on_model(
   auto manager = open_device(another_model("cable=busy"));
   EXPECT_TRUE(eventually([&] { return is_empty(cq) && manager.port(1).info().state == PortState::active; }));
   EXPECT_EQ(busy.port(1).info().sm_lid, manager.port(1).info().lid);
+}
+
+TEST_F_IF(Management, AnswersTheSubnetManagerWhileTheProgramSleeps, on_model()) {
+  auto asleep = open_device(another_model("cable=asleep"), {.subnet_manager = false});
+  auto manager = open_device(another_model("cable=asleep"));
+  ASSERT_TRUE(raises(asleep, EventKind::port_active, 1));
+  manager.model()->pull_cable(1);
+  ASSERT_TRUE(raises(asleep, EventKind::port_down, 1));
+  manager.model()->plug_cable(1);
+  EXPECT_TRUE(raises(asleep, EventKind::port_active, 1));
+}
+
+TEST_F_IF(Management, ManualProgressBringsThePortUpAndWakesACq, on_model()) {
+  auto card = open_device(another_model(), {.progress = Progress::manual});
+  ASSERT_TRUE(eventually([&card] {
+    card.progress();
+    return card.port(1).info().state == PortState::active;
+  }));
+  Pair pair = connected_pair(card, card);
+  pair.client.cq.arm();
+  check(pair.client.qp.post(writes(pair.client, pair.server, 1)));
+  EXPECT_TRUE(eventually([&] {
+    card.progress();
+    return readable(pair.client.cq.descriptor());
+  }));
 }
 
 TEST_F_IF(Fatal, ErrorRaisesOneEventAndTheCardOpensAgain, on_model()) {

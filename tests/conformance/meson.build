@@ -8,8 +8,9 @@ conformance_support = static_library('conformance_support', 'harness.cpp', 'pair
 )
 
 conformance_exe = executable('conformance',
-  'c_api_test.cpp', 'cq_test.cpp', 'datagram_test.cpp', 'device_test.cpp', 'endpoint_test.cpp', 'main.cpp', 'memory_test.cpp',
-  'posting_test.cpp', 'sizes_test.cpp', 'srq_test.cpp', 'state_test.cpp', 'transfer_test.cpp',
+  'c_api_test.cpp', 'cq_test.cpp', 'datagram_test.cpp', 'device_test.cpp', 'endpoint_test.cpp', 'main.cpp',
+  'memory_test.cpp', 'migration_test.cpp', 'posting_test.cpp', 'query_test.cpp', 'sizes_test.cpp',
+  'srq_test.cpp', 'state_test.cpp', 'transfer_test.cpp',
   'walk/connection.cpp', 'walk/reference.cpp', 'walk/walk_test.cpp',
   include_directories: project_includes,
   cpp_args: '-DTESTED_PROFILES="@0@"'.format(' '.join(model_profiles)),

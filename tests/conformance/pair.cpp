@@ -149,6 +149,21 @@ testing::AssertionResult carries_a_write(End& from, End& to) {
   return same(to.memory.bytes(0, length), from.memory.bytes(0, length));
 }
 
+QpAttributes attributes(QueuePair& qp) { return qp.query(QpQuery::attributes).attributes.value(); }
+
+testing::AssertionResult is_in(QueuePair& qp, QpState state) {
+  const QpAttributes found = attributes(qp);
+  if (found.state == state && found.current_state == state && qp.state() == state)
+    return testing::AssertionSuccess();
+  return testing::AssertionFailure() << "state " << describe(found.state) << ", current state "
+                                     << describe(found.current_state) << ", state() " << describe(qp.state());
+}
+
+void fail_send_queue(End& client) {
+  check(client.qp.post(Send{1, client.memory.slice(Plan{}.bytes, 8)}));
+  ASSERT_TRUE(completes(client.cq, 1, Status::local_protection_error));
+}
+
 void settle() {
   auto [client, server] = connected_pair({.sizes = {1, 1}, .bytes = page_bytes});
   EXPECT_TRUE(carries_a_write(client, server));

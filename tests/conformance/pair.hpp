@@ -86,6 +86,14 @@ testing::AssertionResult is_empty(CompletionQueue& cq);
 /// A fresh RDMA write goes from one to the other and its bytes arrive.
 testing::AssertionResult carries_a_write(End& from, End& to);
 
+QpAttributes attributes(QueuePair& qp);
+
+/// Each way of asking gives this state.
+testing::AssertionResult is_in(QueuePair& qp, QpState state);
+
+/// Has the card move a UC queue pair to send_error without the library's knowing.
+void fail_send_queue(End& client);
+
 /// Lets whatever is under way arrive, by sending a message after it on other queue pairs. It takes the
 /// place of a sleep before a test asserts that something did not happen.
 void settle();

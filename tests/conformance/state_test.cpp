@@ -1,4 +1,4 @@
-// The states of a queue pair, and what modify() and query() make of them.
+// The states of a queue pair, and the steps between them.
 #include "tests/conformance/pair.hpp"
 
 namespace barehca::conformance {
@@ -7,7 +7,6 @@ namespace {
 using States = Fixture;
 using Query = Fixture;
 using Assume = Fixture;
-using PathMigration = Fixture;
 using enum QpState;
 
 constexpr std::uint32_t first_psn = 0xfffffd;  // soon wraps
@@ -40,28 +39,6 @@ Pair half_connected_pair() {
   pair.server.qp.modify(to_receive(pair.client.qp.endpoint()));
   pair.client.qp.modify(to_send());
   return pair;
-}
-
-QpAttributes attributes(QueuePair& qp) { return qp.query(QpQuery::attributes).attributes.value(); }
-
-testing::AssertionResult is_in(QueuePair& qp, QpState state) {
-  const QpAttributes found = attributes(qp);
-  if (found.state == state && found.current_state == state && qp.state() == state)
-    return testing::AssertionSuccess();
-  return testing::AssertionFailure() << "state " << describe(found.state) << ", current state "
-                                     << describe(found.current_state) << ", state() " << describe(qp.state());
-}
-
-/// Has the card move an RC queue pair to error without the library's knowing.
-void fail_by_itself(End& client, End& server) {
-  check(client.qp.post(Write{1, client.memory.slice(0, 8), server.memory.remote(Plan{}.bytes)}));
-  ASSERT_TRUE(completes(client.cq, 1, Status::remote_access_error));
-}
-
-/// The same for a UC queue pair, which goes to send_error.
-void fail_send_queue(End& client) {
-  check(client.qp.post(Send{1, client.memory.slice(Plan{}.bytes, 8)}));
-  ASSERT_TRUE(completes(client.cq, 1, Status::local_protection_error));
 }
 
 TEST_F(States, CanBeWalkedStepByStep) {
@@ -302,57 +279,18 @@ TEST_F(Query, ReturnsTheAttributesThatWereSet) {
   EXPECT_EQ(found.migration, Migration::migrated);
 }
 
-TEST_F(Query, ReturnsThePartsAskedForAndCreationCostsNoCommand) {
-  auto pd = device().create_pd();
-  const auto cq = device().create_cq();
-  const auto receive_cq = device().create_cq();
-  auto qp = pd.create_rc({.cq = cq, .receive_cq = &receive_cq, .sizes = {5, 9, 2, 3, 40}});
-
-  const std::uint64_t commands = device().usage().commands;
-  const QpReport report = qp.query(QpQuery::creation);
-  EXPECT_EQ(device().usage().commands, commands);
-  EXPECT_FALSE(report.attributes);
-  ASSERT_TRUE(report.creation);
-  EXPECT_EQ(report.creation->transport, Transport::rc);
-  EXPECT_EQ(report.creation->sizes, qp.sizes());
-  EXPECT_EQ(report.creation->send_cq, cq.number());
-  EXPECT_EQ(report.creation->receive_cq, receive_cq.number());
-  EXPECT_EQ(report.creation->srq, std::nullopt);
-
-  EXPECT_FALSE(qp.query(QpQuery::attributes).creation);
-  EXPECT_GT(device().usage().commands, commands);
-  const QpReport both = qp.query();
-  EXPECT_TRUE(both.creation && both.attributes);
-}
-
-TEST_F(Query, SeesAnErrorThatTheCardRaised) {
-  auto [client, server] = connected_pair();
-  fail_by_itself(client, server);
-  EXPECT_TRUE(is_in(client.qp, error));
-  EXPECT_TRUE(is_in(server.qp, error));
-}
-
-TEST_F_IF(Assume, RecoversFromAStateThatOnlyTheCardKnows, offers(Capability::uc)) {
-  auto [client, server] = connected_pair({Transport::uc});
-  fail_send_queue(client);
-  client.qp.modify({.state = ready_to_send, .assume = send_error});
-  EXPECT_TRUE(is_in(client.qp, ready_to_send));
-}
-
-TEST_F_IF(Assume, WrongStateIsAnErrorAndCorrectsOurView, offers(Capability::uc)) {
-  auto [client, server] = connected_pair({Transport::uc});
-  fail_send_queue(client);
-  EXPECT_REFUSED(client.qp.modify({.state = ready_to_send, .assume = send_drained}), describe(send_drained),
-                 describe(send_error));
-  client.qp.modify({.state = ready_to_send});
-  EXPECT_TRUE(is_in(client.qp, ready_to_send));
-}
-
-TEST_F(Assume, DoesNotReviveAQueuePairInError) {
-  auto [client, server] = connected_pair();
-  fail_by_itself(client, server);
-  EXPECT_REFUSED(client.qp.modify({.state = ready_to_send, .assume = ready_to_send}), describe(error));
-  EXPECT_TRUE(is_in(client.qp, error));
+TEST_F(Query, ReturnsAGlobalRouteAndARateLimit) {
+  constexpr std::uint32_t one_lane_mbps = 2500;
+  End client{device()};
+  End server{peer()};
+  const Endpoint target = server.qp.endpoint();
+  QpChange change = to_receive(target);
+  change.path = {target.lid, 1, 0, one_lane_mbps, GlobalRoute{target.gid, 0, 1, 0xab, 0xcdef1}};
+  client.qp.modify(change);
+  client.qp.modify(to_send());
+  server.qp.modify(to_receive(client.qp.endpoint()));
+  EXPECT_EQ(attributes(client.qp).path, change.path);
+  EXPECT_TRUE(carries_a_write(client, server));
 }
 
 TEST_F(Assume, IsAllowedOnlyOnTheWayToReadyToSend) {
@@ -366,54 +304,6 @@ TEST_F(Assume, IsAllowedOnlyOnTheWayToReadyToSend) {
   change.assume = ready_to_receive;
   end.qp.modify(change);
   EXPECT_TRUE(is_in(end.qp, ready_to_send));
-}
-
-/// Both ends arm once each has heard from the other.
-void arm_migration(Pair& pair, const AlternatePath& for_client, const AlternatePath& for_server) {
-  pair.client.qp.modify({.alternate = for_client, .migration = Migration::rearm});
-  pair.server.qp.modify({.alternate = for_server, .migration = Migration::rearm});
-  EXPECT_EQ(attributes(pair.client.qp).alternate, for_client);
-  ASSERT_TRUE(eventually([&pair] {
-    EXPECT_TRUE(carries_a_write(pair.client, pair.server));
-    EXPECT_TRUE(carries_a_write(pair.server, pair.client));
-    return attributes(pair.client.qp).migration == Migration::armed &&
-           attributes(pair.server.qp).migration == Migration::armed;
-  }));
-}
-
-TEST_F_IF(PathMigration, OnRequestMovesBothEnds, offers(Capability::path_migration)) {
-  const std::uint8_t port = cabled_ports().back();
-  const AlternatePath for_client{{peer().port(port).info().lid, 1}, port, 0, 17};
-  const AlternatePath for_server{{device().port(port).info().lid, 1}, port, 0, 18};
-  Pair pair = connected_pair();
-  ASSERT_NO_FATAL_FAILURE(arm_migration(pair, for_client, for_server));
-
-  pair.client.qp.modify({.migration = Migration::migrated});
-  EXPECT_TRUE(carries_a_write(pair.client, pair.server));
-  EXPECT_TRUE(raises(peer(), EventKind::qp_migrated, pair.server.qp));
-  for (const auto& [end, path] : {std::pair{&pair.client, for_client}, std::pair{&pair.server, for_server}}) {
-    const QpAttributes found = attributes(end->qp);
-    EXPECT_EQ(found.migration, Migration::migrated);
-    EXPECT_EQ(found.path, path.address);
-    EXPECT_EQ(found.port, port);
-    EXPECT_EQ(found.ack_timeout, path.ack_timeout);
-  }
-}
-
-TEST_F_IF(PathMigration, SurvivesALostCable, on_model() && device().info().ports > 1) {
-  auto one = open_device(another_model("cable=migration"));
-  auto other = open_device(another_model("cable=migration"));
-  for (const std::uint8_t port : {1, 2})
-    for (const Device* card : {&one, &other}) card->port(port).wait_active(patience);
-  Pair pair = connected_pair(one, other, {.connect = {.ack_timeout = 10, .retry_count = 2}});
-  ASSERT_NO_FATAL_FAILURE(
-      arm_migration(pair, {{other.port(2).info().lid}, 2}, {{one.port(2).info().lid}, 2}));
-
-  one.model()->pull_cable(1);
-  EXPECT_TRUE(carries_a_write(pair.client, pair.server));
-  EXPECT_TRUE(raises(one, EventKind::qp_migrated, pair.client.qp));
-  EXPECT_TRUE(raises(other, EventKind::qp_migrated, pair.server.qp));
-  EXPECT_EQ(attributes(pair.client.qp).port, 2);
 }
 
 }  // namespace
