@@ -85,6 +85,8 @@ struct DeviceUsage {
   std::uint64_t translation_entries = 0;  ///< Written for regions and rings.
   std::uint64_t commands = 0;             ///< Firmware commands, apart from the next kind.
   std::uint64_t management_commands = 0;  ///< Those that read or set port attributes.
+  /// Management packets that were malformed, that nothing asked for, or that there was no room to send.
+  std::uint64_t management_packets_dropped = 0;
 };
 
 /// An InfiniBand adapter in this machine, opened or not.

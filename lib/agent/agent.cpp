@@ -57,6 +57,9 @@ Agent::Agent(provider::Adapter& adapter, memory::DmaSpace& dma, const DeviceInfo
 
 Instant Agent::progress(Instant now) {
   now_ = now;
+  for (MadQueue& queue : queues_) {
+    if (queue.is_stopped()) queue.restart();
+  }
   // Arming comes first, so that whatever the drain misses raises an event.
   if (!armed_.exchange(true)) resources_.cq->arm(Wake::any);
   Instant due = drain_completions() ? Instant::max() : now;

@@ -118,9 +118,11 @@ std::optional<Arrival> MadQueue::finish_receive(const Completion& completion) {
 }
 
 void MadQueue::restart() {
+  stopped_ = true;
   qp_->modify(QpState::error, QpState::reset, {});
   sends_finished_ = sends_posted_;
   start();
+  stopped_ = false;
 }
 
 void MadQueue::start() {

@@ -37,8 +37,11 @@ class MadQueue : Immovable {
   /// Copies a packet out and posts its buffer again. Nothing if it has not the size of a MAD.
   std::optional<Arrival> finish_receive(const Completion& completion);
 
-  /// After a failed completion, which has stopped the QP. Whatever was in its queues is lost.
+  /// A failed completion has stopped the QP. Whatever was in its queues is lost.
   void restart();
+
+  /// True after a restart() that threw.
+  [[nodiscard]] bool is_stopped() const { return stopped_; }
 
  private:
   void start();
@@ -54,6 +57,7 @@ class MadQueue : Immovable {
   const std::unique_ptr<provider::Qp> qp_;
   u32 sends_posted_ = 0;
   u32 sends_finished_ = 0;
+  bool stopped_ = false;
 };
 
 }  // namespace barehca::agent

@@ -138,6 +138,7 @@ int bhca_query_usage(const bhca_device* device, bhca_device_usage* usage) {
         .translation_entries = found.translation_entries,
         .commands = found.commands,
         .management_commands = found.management_commands,
+        .management_packets_dropped = found.management_packets_dropped,
     };
     found.memory_source.copy(result.memory_source, sizeof result.memory_source - 1);
     Output{usage, "usage"}.fill(result);

@@ -43,6 +43,7 @@ DeviceUsage Device::usage() const {
   DeviceUsage usage = device.adapter->usage();
   usage.memory_source = device.dma->source();
   usage.pinned_bytes = device.dma->pinned_bytes();
+  usage.management_packets_dropped = device.loop.agent().dropped();
   return usage;
 }
 

@@ -3,6 +3,6 @@ verbs_lib = static_library('verbs',
   'endpoint.cpp', 'event_queue.cpp', 'internals.cpp', 'multicast.cpp', 'port.cpp', 'progress_loop.cpp',
   'protection_domain.cpp', 'qp_rules.cpp', 'queue_pair.cpp', 'shared_receive_queue.cpp', 'signal.cpp',
   cpp_args: '-DBAREHCA_VERSION="@0@"'.format(meson.project_version()),
-  dependencies: fabric_dep,
+  dependencies: [fabric_dep, pci_dep],
 )
-verbs_dep = declare_dependency(link_with: verbs_lib, dependencies: fabric_dep)
+verbs_dep = declare_dependency(link_with: verbs_lib, dependencies: [fabric_dep, pci_dep])

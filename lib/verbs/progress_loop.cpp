@@ -1,11 +1,9 @@
 #include "lib/verbs/progress_loop.hpp"
 
-#include <pthread.h>
-
 #include <algorithm>
-#include <csignal>
 
 #include "lib/base/fail.hpp"
+#include "lib/pci/thread.hpp"
 
 namespace barehca::verbs {
 namespace {
@@ -27,20 +25,6 @@ SteppedLoops& stepped_loops() {
   return *instance;
 }
 
-/// A thread inherits its maker's signal mask, and the program's signals are none of the library's business.
-class SignalsBlocked : Immovable {
- public:
-  SignalsBlocked() {
-    sigset_t all;
-    sigfillset(&all);
-    pthread_sigmask(SIG_SETMASK, &all, &before_);
-  }
-  ~SignalsBlocked() { pthread_sigmask(SIG_SETMASK, &before_, nullptr); }
-
- private:
-  sigset_t before_{};
-};
-
 }  // namespace
 
 ProgressLoop::ProgressLoop(provider::Adapter& adapter, memory::DmaSpace& dma, Clock& clock,
@@ -58,13 +42,7 @@ ProgressLoop::ProgressLoop(provider::Adapter& adapter, memory::DmaSpace& dma, Cl
     const std::scoped_lock lock{stepped_loops().mutex};
     stepped_loops().loops.push_back(this);
   } else if (options.progress == Progress::thread) {
-    const SignalsBlocked blocked;
-    try {
-      thread_ = std::thread{&ProgressLoop::run, this};
-    } catch (const std::system_error& error) {
-      fail(std::errc::resource_unavailable_try_again,
-           "cannot start the progress thread: {}; raise ulimit -u, or use Progress::manual", error.what());
-    }
+    thread_ = pci::start_library_thread("barehca", [this] { run(); });
   }
 }
 
@@ -137,7 +115,6 @@ void ProgressLoop::on_cq_woken(u32 cq_number) {
 }
 
 void ProgressLoop::run() {
-  pthread_setname_np(pthread_self(), "barehca");
   for (work_.take(); !stopping_; work_.take()) {
     Duration pause = step() - now();
     const std::optional<int> interrupt = failed_ ? std::nullopt : adapter_.interrupt();

@@ -119,6 +119,7 @@ typedef struct bhca_device_usage {
   uint64_t translation_entries;
   uint64_t commands;
   uint64_t management_commands;
+  uint64_t management_packets_dropped;
 } bhca_device_usage;
 
 /* A NULL or empty `name` is the first card. `options` and `info` may be NULL. */
