@@ -107,14 +107,15 @@ class Mappings {
 
 Specials count_specials(Case& test) {
   const Row& row = test.row();
-  const u32 first_traced = row.operations() - row.requests();
+  const u32 traced = std::min(row.operations(), 2 * row.requests());
+  const u32 first_traced = row.operations() - traced;
   test.prepare();
   test.region(0, first_traced);
   step_through(test, first_traced, row.operations());
   test.finish();
 
   const Mappings doorbells{"-doorbell (deleted)"};
-  Specials specials{.calls = row.requests() / row.burst};
+  Specials specials{.calls = traced / row.burst};
   for (const Step& step : steps) {
     const auto [mnemonic, locked, addresses] = decode(step);
     specials.locked += locked;

@@ -9,7 +9,8 @@ namespace barehca::cost {
 
 inline constexpr u64 cache_line_bytes = 64;
 
-/// Over a round's last calls, one of which wraps the ring. MMIO is any access to a doorbell page.
+/// Over a round's last calls, of which one wraps the ring and the others do not.
+/// MMIO is any access to a doorbell page.
 Specials count_specials(Case& test);
 
 /// The cache lines, off the stack, that the region touches in a whole lap of its CQ.
