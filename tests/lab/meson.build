@@ -12,24 +12,50 @@ linux_qp_test = executable('lab-linux-qp-test', 'pair/linux_qp_test.cpp',
   override_options: test_options,
 )
 
+mixed_test = executable('lab-mixed-test', 'pair/barehca_side.cpp', 'pair/mixed_test.cpp',
+  dependencies: [barehca_dep, linux_side_dep],
+  override_options: test_options,
+)
+vfio_test = executable('lab-vfio-test', 'vfio_test.cpp',
+  include_directories: project_includes,
+  dependencies: [barehca_dep, gtest_dep],
+  override_options: test_options,
+)
+
+test('lab-iommu',
+  executable('lab-iommu-test', 'iommu_test.cpp', dependencies: [lab_dep, gtest_dep], override_options: test_options),
+  protocol: 'gtest',
+  suite: 'unit',
+  timeout: 120,
+)
+
 lab_profiles = ['sinai', 'arbel']
 
-# Each suite that runs on every profile, with what its guest needs built.
+# Each suite, with the profiles that it runs on and what its guest needs built.
 lab_suites = {
-  'conformance': [conformance_exe],
-  'linux': [linux_qp_test],
-  'pyverbs': [],
+  'conformance': [lab_profiles, [conformance_exe]],
+  'linux': [lab_profiles, [linux_qp_test]],
+  'mixed': [lab_profiles, [barehca_exe, mixed_test]],
+  'no_iommu': [['sinai'], [barehca_exe]],
+  'pyverbs': [lab_profiles, []],
+  'vfio': [lab_profiles, [barehca_exe, vfio_test]],
 }
 
-foreach suite, programs : lab_suites
-  foreach profile : lab_profiles
+lab_test_options = {
+  'env': {'LAB_BUILD': meson.project_build_root()},
+  'protocol': 'tap',
+  'suite': 'lab',
+  'timeout': 1600,
+}
+
+test('lab-launcher', find_program('launcher.sh'), depends: lab_server, kwargs: lab_test_options)
+
+foreach suite, plan : lab_suites
+  foreach profile : plan[0]
     test(f'lab-@suite@-@profile@', find_program('run'),
       args: [suite, profile],
-      env: {'LAB_BUILD': meson.project_build_root()},
-      depends: [lab_server, programs],
-      protocol: 'tap',
-      suite: 'lab',
-      timeout: 1600,
+      depends: [lab_server, plan[1]],
+      kwargs: lab_test_options,
     )
   endforeach
 endforeach
