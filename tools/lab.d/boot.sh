@@ -22,7 +22,9 @@ describe_machine() {
     # These save time under emulation. init_on_alloc must stay on: ib_mthca uses memory it has not zeroed.
     mitigations=off cryptomgr.notests
     # A busy host stops the guest for long spells, which the guest must not take for faults.
-    tsc=reliable no_timer_check nowatchdog rcupdate.rcu_cpu_stall_suppress=1
+    no_timer_check nowatchdog rcupdate.rcu_cpu_stall_suppress=1
+    # One such spell during calibration leaves the TSC wrong by a factor, and the model times resets.
+    tsc=unstable clocksource=hpet
   )
   # One thread runs both CPUs: with two, QEMU drops an access to a card that is answering another.
   qemu=(qemu-system-x86_64 -machine "q35,memory-backend=ram" -accel "tcg,thread=single" -cpu max -smp 2
