@@ -5,6 +5,7 @@
 #include <algorithm>
 
 #include "lib/base/fail.hpp"
+#include "lib/model/embedded/rules.hpp"
 #include "lib/model/mthca/firmware/rules.hpp"
 #include "lib/model/mthca/infinihost.hpp"
 #include "lib/model/mthca/rules.hpp"
@@ -52,7 +53,7 @@ std::unique_ptr<Card> make_card(std::string_view profile, World& world, Host& ho
 std::vector<Rule> all_rules() {
   std::vector<Rule> all;
   for (const auto table : {rules_of<PciRules>(), rules_of<FirmwareRules>(), rules_of<mthca::Rules>(),
-                           rules_of<transport::TransportRules>()}) {
+                           rules_of<transport::TransportRules>(), rules_of<embedded::HostRules>()}) {
     all.insert(all.end(), table.begin(), table.end());
   }
   return all;

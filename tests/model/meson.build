@@ -1,2 +1,3 @@
 subdir('core')
 subdir('transport')
+subdir('mthca')

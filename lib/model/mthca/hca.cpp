@@ -38,11 +38,11 @@ void Hca::close() {
   for (IcmEntry& entries : reserved_entries) entries.erase();
 }
 
+/// There is no upper limit: Linux uses all 24 bits, though a Sinai reports 2^23 PDs.
 void Hca::check_pd(u32 pd) const {
   if (const u32 reserved = profile.limits.get(dev_lim.reserved_pds); pd < reserved) {
     refuse(card, rules.object_reserved, "named PD {}, but the first {} are reserved", pd, reserved);
   }
-  check_field(pd >> profile.limits.get(dev_lim.log_max_pds) == 0, mpt.pd, pd);
 }
 
 void Hca::check_field(bool valid, const FieldInfo& field, u64 value) const {

@@ -72,7 +72,9 @@ class InfiniHost final : public Card, transport::FrontEnd {
 
   u64 read_register(u32 bar, u64 offset, u32 width) override {
     if (bar == register_bar && within(offset, hcr_offset, Hcr::size)) {
-      return firmware_->command_register().read(offset - hcr_offset, width);
+      const u32 word = firmware_->command_register().read(offset - hcr_offset, width);
+      if (firmware_->hca() == nullptr) doorbells_.check_no_half_waits();  // none can follow CLOSE_HCA
+      return word;
     }
     const u64 errors = profile_.registers.error_buffer;
     if (bar == register_bar && width == sizeof(u32) && within(offset, errors, sizeof error_buffer_)) {

@@ -51,6 +51,14 @@ TEST_F(BringUp, TakesUsedPagesForDoorbellRecordsAndEqContexts) {
   EXPECT_EQ(command(Opcode::init_hca, real_layout().bytes), Status::ok);
 }
 
+TEST_F(BringUp, AnIdleDoorbellPageMayBeMappedAgain) {
+  open();
+  const u64 address = icm::uarc + uar * icm::chunk;
+  const u64 page = map_icm(address, page_bytes);
+  EXPECT_EQ(lend(Opcode::map_icm, {{address, page}}), Status::ok);
+  EXPECT_EQ(unmap_icm(address, page_bytes), Status::ok);
+}
+
 TEST_F(BringUp, StoresContextsScrambled) {
   ready();
   const auto stored = Image<Cqc>::from(icm_bytes(icm::cqc + (cq.number & 0xfff) * Cqc::size));
@@ -77,7 +85,8 @@ TEST_F(BringUp, GoStaysSetForSomePollsWithJunkBesideIt) {
   for (int count = 0; count < 50; ++count) {
     post(words_for(Opcode::nop));
     int polls = 0;
-    for (auto words = read_hcr(); words.get(hcr.go); words = read_hcr(), ++polls) junk.insert(words.get(hcr.status));
+    for (auto words = read_hcr(); words.get(hcr.go); words = read_hcr(), ++polls)
+      junk.insert(words.get(hcr.status));
     poll_counts.insert(polls);
     EXPECT_EQ(read_hcr().get(hcr.status), Status::ok);
   }
@@ -177,7 +186,8 @@ TEST_F(Arbel, OldFirmwareMisreportsAFlushOfTheLastReceiveSlot) {
   for (int count = 0; count < 8; ++count) post_receive(qp, {buffer()});
   command(Opcode::to_err_qp, {.modifier = qp.number});
   const u32 base = qp.context.get(qpc.rq_base);
-  for (u32 index = 0; index < 7; ++index) EXPECT_EQ(poll(cq).value().get(cqe.wqe_address), base + index * stride + 3);
+  for (u32 index = 0; index < 7; ++index)
+    EXPECT_EQ(poll(cq).value().get(cqe.wqe_address), base + index * stride + 3);
   EXPECT_EQ(poll(cq).value().get(cqe.wqe_address), base - 1);
 }
 

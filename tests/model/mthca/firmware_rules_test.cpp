@@ -26,7 +26,9 @@ BREACH(firmware_rules.hcr_stale, ReusingTheLastParameters) {
 }
 
 BREACH(firmware_rules.hcr_toggle, ConnectXToggleBit) { post(words_for(Opcode::nop).set(hcr.toggle, true)); }
-BREACH(firmware_rules.command_unknown, UnknownOpcode) { EXPECT_EQ(command(Opcode{0x777}), Status::bad_opcode); }
+BREACH(firmware_rules.command_unknown, UnknownOpcode) {
+  EXPECT_EQ(command(Opcode{0x777}), Status::bad_opcode);
+}
 BREACH(firmware_rules.command_unknown, UnknownModifier) { command(Opcode::query_fw, {.opcode_modifier = 1}); }
 BREACH(firmware_rules.command_order, LimitsBeforeFirmwareRuns) { command(Opcode::query_dev_lim); }
 
@@ -42,7 +44,8 @@ BREACH(firmware_rules.command_parameter, SecondPortOfASinai) {
 
 BREACH(firmware_rules.command_parameter, OddMttCount) {
   open();
-  command(Opcode::write_mtt, Image<WriteMttHeader>{}.set(write_mtt_header.first_entry_address, first_mtt).bytes,
+  command(Opcode::write_mtt,
+          Image<WriteMttHeader>{}.set(write_mtt_header.first_entry_address, first_mtt).bytes,
           {.modifier = 3});
 }
 
@@ -53,7 +56,9 @@ BREACH(firmware_rules.command_event, SeventeenCommandsAtOnce) {
   for (int count = 0; count < 17; ++count) post(words_for(Opcode::nop, {.event = true}));
 }
 
-BREACH(firmware_rules.mailbox_alignment, UnalignedMailbox) { command(Opcode::query_fw, {.output = outbox + 256}); }
+BREACH(firmware_rules.mailbox_alignment, UnalignedMailbox) {
+  command(Opcode::query_fw, {.output = outbox + 256});
+}
 
 BREACH(firmware_rules.mailbox_alignment, NoMailboxForAClosingCq) {
   ready();
@@ -140,6 +145,11 @@ BREACH(firmware_rules.icm_range, MappingPastTheEnd) {
   lend(Opcode::map_icm, {{icm::size, host.allocate(page_bytes)}});
 }
 
+BREACH(firmware_rules.icm_range, ReplacingADoorbellPageInUse) {
+  ready();
+  lend(Opcode::map_icm, {{icm::uarc + uar * icm::chunk, host.allocate(page_bytes)}});
+}
+
 BREACH(firmware_rules.icm_range, ChunkOverrunsASmallTable) {
   map_tables();
   lend(Opcode::map_icm, {{icm::scratch, host.allocate(icm::chunk, icm::chunk), 6}});
@@ -199,7 +209,8 @@ BREACH(rules.table_layout, ExtendedQpsAssumedToBe32Bytes) {
 
 BREACH(rules.table_layout, UnalignedTable) {
   map_tables();
-  command(Opcode::init_hca, real_layout().set(init_hca.uar_scratch_base, icm::mtt + icm::chunk + page_bytes).bytes);
+  command(Opcode::init_hca,
+          real_layout().set(init_hca.uar_scratch_base, icm::mtt + icm::chunk + page_bytes).bytes);
 }
 
 BREACH(rules.table_layout, BucketsAsALogarithm) {

@@ -9,7 +9,8 @@ class Hostile : public Behaviour, public testing::WithParamInterface<u64> {
   void TearDown() override {}
 
   void spoil(Bytes bytes) {
-    for (u64 flips = dice_.below(4); flips > 0; --flips) bytes[dice_.below(bytes.size())] ^= 1U << dice_.below(8);
+    for (u64 flips = dice_.below(4); flips > 0; --flips)
+      bytes[dice_.below(bytes.size())] ^= 1U << dice_.below(8);
   }
 
   template <class Object>
@@ -29,10 +30,12 @@ class Hostile : public Behaviour, public testing::WithParamInterface<u64> {
 
   void run_a_qp() {
     constexpr std::array services{QpcService::rc, QpcService::uc, QpcService::ud};
-    constexpr std::array opcodes{WqeOpcode::send, WqeOpcode::write_immediate, WqeOpcode::read, WqeOpcode::fetch_add};
+    constexpr std::array opcodes{WqeOpcode::send, WqeOpcode::write_immediate, WqeOpcode::read,
+                                 WqeOpcode::fetch_add};
     TestQp qp = plan_qp(services[dice_.below(services.size())]);
     qp.context.set(qpc.remote_qpn, qp.number);
-    for (const Opcode step : {Opcode::rst2init_qp, Opcode::init2rtr_qp, Opcode::rtr2rts_qp, Opcode::rts2rts_qp}) {
+    for (const Opcode step :
+         {Opcode::rst2init_qp, Opcode::init2rtr_qp, Opcode::rtr2rts_qp, Opcode::rts2rts_qp}) {
       modify(spoiled(qp), step, dice_.next());
     }
     for (int count = 0; count < 4; ++count) {
@@ -50,7 +53,8 @@ class Hostile : public Behaviour, public testing::WithParamInterface<u64> {
 
   void send_any_command() {
     constexpr u64 lowest_bring_up_opcode = 0xff6;
-    const u64 opcode = dice_.chance(0.9) ? 0x009 + dice_.below(0x38) : lowest_bring_up_opcode + dice_.below(10);
+    const u64 opcode =
+        dice_.chance(0.9) ? 0x009 + dice_.below(0x38) : lowest_bring_up_opcode + dice_.below(10);
     const std::array modifiers{client.number, cq.number, eq.number, static_cast<u32>(dice_.next())};
     spoil({host.at(inbox), Qpc::size});
     command(static_cast<Opcode>(opcode), {.input = dice_.chance(0.8) ? inbox : dice_.next(),

@@ -23,7 +23,10 @@ void Queues::ready() {
   map_icm(icm::qpc + icm::chunk, icm::chunk);
   map_icm(icm::rdb, icm::chunk);
   Image<Mpt> everything;
-  everything.set(mpt.region, true).set(mpt.physical, true).set(mpt.local_read, true).set(mpt.local_write, true);
+  everything.set(mpt.region, true)
+      .set(mpt.physical, true)
+      .set(mpt.local_read, true)
+      .set(mpt.local_write, true);
   everything.set(mpt.key, first_key + objects_++).set(mpt.pd, pd).set(mpt.length, ~u64{0});
   EXPECT_EQ(create(everything), Status::ok);
   memory_key = key_of(everything);
@@ -102,13 +105,17 @@ Status Queues::create(const Image<Mpt>& region) {
 
 u64 Queues::make_report_ring(u32 log_size) {
   const u64 start = host.allocate(Cqe::size << log_size);
-  for (u32 index = 0; index < 1U << log_size; ++index) cqe.card_owns.write(host.at(start + index * Cqe::size), true);
+  for (u32 index = 0; index < 1U << log_size; ++index)
+    cqe.card_owns.write(host.at(start + index * Cqe::size), true);
   return start;
 }
 
 TestEq Queues::plan_eq(u32 log_size) {
   TestEq queue{.number = objects_++};
-  queue.context.set(eqc.translate, true).set(eqc.state, EqState::fired).set(eqc.pd, pd).set(eqc.lkey, memory_key);
+  queue.context.set(eqc.translate, true)
+      .set(eqc.state, EqState::fired)
+      .set(eqc.pd, pd)
+      .set(eqc.lkey, memory_key);
   queue.context.set(eqc.start, make_report_ring(log_size)).set(eqc.log_size, log_size);
   return queue;
 }
@@ -136,7 +143,10 @@ void Queues::arm(const TestEq& queue) { write(register_at(query_fw.eq_arm_addres
 u32 Queues::take_record(RecordType type, u32 number) {
   const bool low = type == RecordType::cq_arm || type == RecordType::sq;
   const u32 index = low ? low_records_++ : records_per_uar - ++high_records_;
-  Image<DoorbellRecord>{}.set(doorbell_record.type, type).set(doorbell_record.number, number).copy_to(record(index));
+  Image<DoorbellRecord>{}
+      .set(doorbell_record.type, type)
+      .set(doorbell_record.number, number)
+      .copy_to(record(index));
   return index;
 }
 
@@ -181,7 +191,8 @@ TestSrq Queues::plan_srq() {
   queue.context.set(srqc.first_wqe, start).set(srqc.log_size, log_ring);
   queue.context.set(srqc.log_stride, log2_up(stride / wqe_unit));
   queue.context.set(srqc.record, take_record(RecordType::srq, queue.number));
-  for (u64 next = 1; next < 1U << log_ring; ++next) write_link(slot(queue, next - 1), start + next * stride, 1, 0);
+  for (u64 next = 1; next < 1U << log_ring; ++next)
+    write_link(slot(queue, next - 1), start + next * stride, 1, 0);
   return queue;
 }
 
@@ -209,12 +220,16 @@ TestQp Queues::plan_qp(QpcService service, std::optional<u32> number) {
   const u64 receive_ring = host.allocate(2 * stride << log_ring);
   const u64 send_ring = receive_ring + (stride << log_ring);
   Image<Qpc>& context = qp.context;
-  context.set(qpc.service, service).set(qpc.migration, QpcMigration::migrated).set(qpc.uar, uar).set(qpc.pd, pd);
+  context.set(qpc.service, service)
+      .set(qpc.migration, QpcMigration::migrated)
+      .set(qpc.uar, uar)
+      .set(qpc.pd, pd);
   context.set(qpc.mtu, 4).set(qpc.log_max_message, connected ? 31 : 11).set(qpc.qkey, qkey);
   context.set(qpc.wqe_lkey, memory_key).set(qpc.wqe_base_high, send_ring >> 32);
   context.set(qpc.sq_base, send_ring & 0xffffffff).set(qpc.rq_base, receive_ring & 0xffffffff);
   for (const auto& field : {qpc.log_sq_size, qpc.log_rq_size}) context.set(field, log_ring);
-  for (const auto& field : {qpc.log_sq_stride, qpc.log_rq_stride}) context.set(field, log2_up(stride / wqe_unit));
+  for (const auto& field : {qpc.log_sq_stride, qpc.log_rq_stride})
+    context.set(field, log2_up(stride / wqe_unit));
   for (const auto& field : {qpc.send_cqn, qpc.receive_cqn}) context.set(field, cq.number);
   for (const auto& flag : {qpc.send_read, qpc.send_write, qpc.send_atomic, qpc.remote_read, qpc.remote_write,
                            qpc.remote_atomic, qpc.signal_all_receives}) {
@@ -236,7 +251,8 @@ TestQp Queues::plan_qp(QpcService service, std::optional<u32> number) {
 Status Queues::modify(const TestQp& qp, Opcode opcode, u32 mask) {
   Image<QpTransition> mailbox;
   store_be<u32>(mailbox.bytes.data(), mask);
-  return command(opcode, mailbox.set_part(QpTransition::context_at, qp.context).bytes, {.modifier = qp.number});
+  return command(opcode, mailbox.set_part(QpTransition::context_at, qp.context).bytes,
+                 {.modifier = qp.number});
 }
 
 void Queues::bring_to_rts(TestQp& qp, u32 remote_qpn) {

@@ -36,7 +36,8 @@ struct TestQp {
 
 /// A send WQE's opcode and all that follows its link.
 struct Wqe {
-  explicit Wqe(WqeOpcode wqe_opcode, u32 flags = send_control.always_one.mask() | send_control.signalled.mask());
+  explicit Wqe(WqeOpcode wqe_opcode,
+               u32 flags = send_control.always_one.mask() | send_control.signalled.mask());
 
   template <class Segment>
   Wqe& add(const Image<Segment>& segment) {
@@ -51,7 +52,7 @@ struct Wqe {
 
 class Queues : public Script {
  public:
-  static constexpr u32 pd = 0x2345;
+  static constexpr u32 pd = 0xce8012;
   static constexpr u32 lid = 7;
   static constexpr u32 qkey = 0x11223344;
   static constexpr u32 stride = 128;

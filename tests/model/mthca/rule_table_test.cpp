@@ -1,7 +1,6 @@
 #include <fstream>
 #include <set>
 
-#include "lib/model/embedded/rules.hpp"
 #include "tests/model/mthca/fixture.hpp"
 
 namespace barehca::model::mthca {
@@ -9,13 +8,12 @@ namespace {
 
 TEST(RuleTable, EveryRuleOfTheFrontEndIsBrokenByATest) {
   for (const auto table : {rules_of<FirmwareRules>(), rules_of<Rules>()}) {
-    for (const Rule& rule : table) EXPECT_GT(std::ranges::count(Breach::covered(), rule.name), 0) << rule.name;
+    for (const Rule& rule : table)
+      EXPECT_GT(std::ranges::count(Breach::covered(), rule.name), 0) << rule.name;
   }
 }
 
 TEST(RuleTable, TheManualListsExactlyTheRulesOfTheCode) {
-  std::vector<Rule> all = all_rules();
-  std::ranges::copy(rules_of<embedded::HostRules>(), std::back_inserter(all));
   std::set<std::string> documented;
   std::ifstream manual{MODEL_MANUAL};
   bool in_rules = false;
@@ -23,9 +21,9 @@ TEST(RuleTable, TheManualListsExactlyTheRulesOfTheCode) {
     if (line.starts_with("## ")) in_rules = line == "## Rules";
     if (in_rules && line.starts_with("| `")) documented.insert(line);
   }
-  for (const Rule& rule : all) {
-    const std::string row =
-        fmt::format("| `{}`{} | {} |", rule.name, rule.severity == Severity::warning ? " (warning)" : "", rule.statement);
+  for (const Rule& rule : all_rules()) {
+    const std::string row = fmt::format(
+        "| `{}`{} | {} |", rule.name, rule.severity == Severity::warning ? " (warning)" : "", rule.statement);
     EXPECT_EQ(documented.erase(row), 1U) << "add to docs/model.md:\n" << row;
   }
   for (const std::string& row : documented) ADD_FAILURE() << "remove from docs/model.md:\n" << row;

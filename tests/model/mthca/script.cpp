@@ -84,7 +84,8 @@ u64 Script::lend_fresh(Opcode opcode, u64 pages, u64 icm_address) {
     blocks.push_back({is_icm ? icm_address + done : 0, start + done, log2_up(piece / page_bytes)});
     done += piece;
   }
-  for (u64 done = 0; is_icm && done < bytes; done += page_bytes) icm_pages_[icm_address + done] = start + done;
+  for (u64 done = 0; is_icm && done < bytes; done += page_bytes)
+    icm_pages_[icm_address + done] = start + done;
   EXPECT_EQ(lend(opcode, blocks), Status::ok);
   return start;
 }
@@ -143,6 +144,8 @@ u8* Script::icm_bytes(u64 address) {
   return host.at(icm_pages_.at(round_down(address, page_bytes)) + address % page_bytes);
 }
 
-u8* Script::record(u32 index) { return icm_bytes(icm::uarc + uar * icm::chunk + index * DoorbellRecord::size); }
+u8* Script::record(u32 index) {
+  return icm_bytes(icm::uarc + uar * icm::chunk + index * DoorbellRecord::size);
+}
 
 }  // namespace barehca::model::mthca

@@ -23,13 +23,16 @@ struct Traffic : Behaviour {
   }
 
   static Image<RemoteSegment> remote(const Image<Mpt>& region, u64 address) {
-    return Image<RemoteSegment>{}.set(remote_segment.address, address).set(remote_segment.rkey, key_of(region));
+    return Image<RemoteSegment>{}
+        .set(remote_segment.address, address)
+        .set(remote_segment.rkey, key_of(region));
   }
 };
 
 Image<ErrorCqe> from_words(const std::array<u32, 8>& words) {
   Image<ErrorCqe> entry;
-  for (std::size_t index = 0; index < words.size(); ++index) store_be<u32>(&entry.bytes[4 * index], words[index]);
+  for (std::size_t index = 0; index < words.size(); ++index)
+    store_be<u32>(&entry.bytes[4 * index], words[index]);
   return entry;
 }
 
@@ -38,10 +41,12 @@ const auto real_failed_read = from_words({0x00c8040c, 0, 0, 0, 0x026800cc, 0, 0x
 const auto real_failed_send = from_words({0x000014bc, 0, 0, 0, 0x026f3410, 0, 0x00009005, 0xff100000});
 
 TEST(RealErrorCqes, AreCoveredByTheLayout) {
-  EXPECT_EQ(real_failed_read.describe(),
-            "qpn=0xc8040c syndrome=0x2 vendor_code=0x68 undefined=0xcc wqe_address=0x1303 opcode=0xff marker=0x10");
-  EXPECT_EQ(real_failed_send.describe(),
-            "qpn=0x14bc syndrome=0x2 vendor_code=0x6f undefined=0x3410 wqe_address=0x9005 opcode=0xff marker=0x10");
+  EXPECT_EQ(
+      real_failed_read.describe(),
+      "qpn=0xc8040c syndrome=0x2 vendor_code=0x68 undefined=0xcc wqe_address=0x1303 opcode=0xff marker=0x10");
+  EXPECT_EQ(
+      real_failed_send.describe(),
+      "qpn=0x14bc syndrome=0x2 vendor_code=0x6f undefined=0x3410 wqe_address=0x9005 opcode=0xff marker=0x10");
 }
 
 TEST_F(Traffic, AReadThatIsNotEnabledFailsAsOnARealSinai) {
@@ -94,7 +99,8 @@ TEST_F(Traffic, LocalReadIsNotImplied) {
   connect_pair();
   const Image<Mpt> region = plan_region().set(mpt.local_read, false);
   create(region);
-  send(client, Wqe{WqeOpcode::send}.add(buffer().set(data_segment.lkey, key_of(region)).set(data_segment.address, 0x7000)));
+  send(client, Wqe{WqeOpcode::send}.add(
+                   buffer().set(data_segment.lkey, key_of(region)).set(data_segment.address, 0x7000)));
   EXPECT_EQ(poll_error().get(error_cqe.syndrome), Syndrome::local_protection);
 }
 
@@ -155,7 +161,8 @@ TEST_F(Traffic, DoorbellsLostInPlainMemoryAreRecoveredFromRecords) {
   connect_pair();
   std::array<u8, page_bytes> page{};
   record_arming(cq, ArmCommand::any, 1);
-  for (TestQp* qp : {&client, &server, &client}) stage(*qp, {Wqe{WqeOpcode::nop}}).copy_to(&page[send_doorbell_offset]);
+  for (TestQp* qp : {&client, &server, &client})
+    stage(*qp, {Wqe{WqeOpcode::nop}}).copy_to(&page[send_doorbell_offset]);
   card->collect_doorbells(uar * page_bytes, page);
   EXPECT_EQ(next_event(), EventType::completion);
   EXPECT_EQ(drain(), 3U);
@@ -211,7 +218,9 @@ TEST_F(Traffic, ACqHoldsOneLessThanItsSizeAndThenDies) {
 TEST_F(Traffic, ResizeCopiesNothingAndTheCounterCarriesOn) {
   connect_pair();
   Image<ResizeCq> request;
-  request.set(cq_resize.lkey, memory_key).set(cq_resize.start, make_report_ring(3)).set(cq_resize.log_size, 1);
+  request.set(cq_resize.lkey, memory_key)
+      .set(cq_resize.start, make_report_ring(3))
+      .set(cq_resize.log_size, 1);
   const Call call{.input = inbox, .modifier = cq.number, .opcode_modifier = 1};
   exchange();
   EXPECT_EQ(command(Opcode::resize_cq, request.bytes, call), Status::bad_size);
@@ -284,10 +293,14 @@ TEST_F(Traffic, MulticastIsDeliveredByWalkingAChain) {
   const auto bucket = static_cast<u32>(read_hcr().get(hcr.output));
   std::array<u8, 256> head{}, tail{};
   store(&tail[MgmHeader::gid_at], group);
-  Image<MgmMember>{}.set(mgm_member.valid, true).set(mgm_member.qpn, qp.number).copy_to(&tail[MgmHeader::size]);
+  Image<MgmMember>{}
+      .set(mgm_member.valid, true)
+      .set(mgm_member.qpn, qp.number)
+      .copy_to(&tail[MgmHeader::size]);
   store(&head[MgmHeader::gid_at], buckets[bucket]);
   mgm_header.next_index.write(head.data(), 5000);
-  auto destination = datagram_to(wire::multicast_qpn).set(ud_segment.remote_lid, 0xc001).set(ud_segment.has_grh, true);
+  auto destination =
+      datagram_to(wire::multicast_qpn).set(ud_segment.remote_lid, 0xc001).set(ud_segment.has_grh, true);
   store(&destination.bytes[UdSegment::gid_at], group);
   const Wqe wqe = Wqe{WqeOpcode::send, send_control.always_one.mask()}.add(destination);
   post_receive(qp, {buffer()});

@@ -135,13 +135,14 @@ BREACH(rules.wqe_flags, FlagBitZeroClear) {
 
 BREACH(rules.wqe_segments, InlineHeaderNotCounted) {
   connect_pair();
-  send(client,
-       Wqe{WqeOpcode::send}.add(Image<DataSegment>{}.set(data_segment.is_inline, true).set(data_segment.length, 13)));
+  send(client, Wqe{WqeOpcode::send}.add(
+                   Image<DataSegment>{}.set(data_segment.is_inline, true).set(data_segment.length, 13)));
 }
 
 BREACH(rules.wqe_segments, ShortAtomicResult) {
   connect_pair();
-  send(client, Wqe{WqeOpcode::fetch_add}.add(Image<RemoteSegment>{}).add(Image<AtomicSegment>{}).add(buffer(4)));
+  send(client,
+       Wqe{WqeOpcode::fetch_add}.add(Image<RemoteSegment>{}).add(Image<AtomicSegment>{}).add(buffer(4)));
 }
 
 BREACH(rules.wqe_zero_length, EmptyGatherEntry) {

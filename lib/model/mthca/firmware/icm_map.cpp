@@ -12,22 +12,39 @@ void IcmMap::set_roles(const Roles& roles) {
 
 void IcmMap::judge_used_page(u64 address) {
   if (!roles_) return unjudged_.push_back(address);
-  if (roles_->doorbell_records.contains(address) || roles_->eq_contexts.contains(address)) return;
+  if (holds_doorbell_records(address) || roles_->eq_contexts.contains(address)) return;
   card_.report(firmware_rules.pages_zeroed, "mapped a used page at ICM address {:#x}", address);
+}
+
+bool IcmMap::holds_doorbell_records(u64 address) const {
+  return roles_ && roles_->doorbell_records.contains(address);
+}
+
+void IcmMap::check_mappable(const ListedPage& page) const {
+  if (page.icm_address >= size_) {
+    refuse(card_, firmware_rules.icm_range, "mapped {:#x}, but ICM ends at {:#x}", page.icm_address, size_);
+  }
+  // Linux maps a process's doorbell page anew whenever it comes back into use, and never unmaps the old one.
+  if (const auto old = pages_.find(page.icm_address); old != pages_.end()) {
+    if (!holds_doorbell_records(page.icm_address) || old->second.holds > 0) {
+      refuse(card_, firmware_rules.icm_range, "mapped {:#x} a second time", page.icm_address);
+    }
+    if (old->second.bus_address == page.bus_address) return;
+  }
+  lent_.require_free(page.bus_address);
 }
 
 void IcmMap::map(const Command& command) {
   const auto listed = lent_.read_list(command, true);
   std::unordered_set<u64> addresses;
   for (const ListedPage& page : listed) {
-    if (page.icm_address >= size_) {
-      refuse(card_, firmware_rules.icm_range, "mapped {:#x}, but ICM ends at {:#x}", page.icm_address, size_);
-    }
-    if (pages_.contains(page.icm_address) || !addresses.insert(page.icm_address).second) {
-      refuse(card_, firmware_rules.icm_range, "mapped {:#x} a second time", page.icm_address);
+    check_mappable(page);
+    if (!addresses.insert(page.icm_address).second) {
+      refuse(card_, firmware_rules.icm_range, "listed {:#x} twice", page.icm_address);
     }
   }
   for (const ListedPage& page : listed) {
+    if (const auto old = pages_.extract(page.icm_address)) lent_.give_back(old.mapped().bus_address);
     lent_.borrow(page.bus_address);
     pages_.emplace(page.icm_address, Page{page.bus_address});
     if (!page.zeroed) judge_used_page(page.icm_address);
@@ -48,7 +65,7 @@ void IcmMap::unmap(u64 address, u32 pages, bool allow_holes) {
     if (page->second.holds > 0) refuse(card_, firmware_rules.icm_in_use, "unmapped {:#x}", page->first);
   }
   for (auto page = first; page != last; ++page) {
-    if (!roles_ || !roles_->doorbell_records.contains(page->first)) lent_.scribble(page->second.bus_address);
+    if (!holds_doorbell_records(page->first)) lent_.scribble(page->second.bus_address);
     lent_.give_back(page->second.bus_address);
     std::erase(unjudged_, page->first);
   }

@@ -53,6 +53,8 @@ class IcmMap : Immovable {
     u32 holds = 0;
   };
 
+  [[nodiscard]] bool holds_doorbell_records(u64 address) const;
+  void check_mappable(const ListedPage& page) const;
   void judge_used_page(u64 address);
 
   Card& card_;

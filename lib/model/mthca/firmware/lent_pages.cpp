@@ -45,14 +45,20 @@ std::vector<ListedPage> LentPages::read_list(const Command& command, bool has_ic
     const u64 bytes = page_bytes << block.get(page_list_entry.log_pages);
     for (u64 offset = 0; offset < bytes; offset += page_bytes) {
       const u64 bus_address = (block.get(page_list_entry.bus_page) << page_shift) + offset;
-      if (pages_.contains(bus_address) || !listed.insert(bus_address).second) {
-        refuse(card_, firmware_rules.pages_overlap, "lent the page at {:#x} a second time", bus_address);
+      if (!listed.insert(bus_address).second) {
+        refuse(card_, firmware_rules.pages_overlap, "listed the page at {:#x} twice", bus_address);
       }
       if (!card_.dma_read(bus_address, content)) throw Refusal{Status::internal_error};
       pages.push_back({block.get(page_list_entry.icm_address) + offset, bus_address, content == zero_page});
     }
   }
   return pages;
+}
+
+void LentPages::require_free(u64 bus_address) const {
+  if (pages_.contains(bus_address)) {
+    refuse(card_, firmware_rules.pages_overlap, "lent the page at {:#x} a second time", bus_address);
+  }
 }
 
 void LentPages::scribble(u64 bus_address) const { card_.dma_write(bus_address, scribbled_page); }
@@ -69,6 +75,7 @@ void PrivateArea::map(const Command& command, u64 wanted_pages) {
            pages_.size() + listed.size(), wanted_pages);
   }
   for (const ListedPage& page : listed) {
+    lent_.require_free(page.bus_address);
     if (!page.zeroed) {
       refuse(card_, firmware_rules.pages_zeroed, "gave the {} a used page at {:#x}", name_, page.bus_address);
     }

@@ -18,9 +18,10 @@ class LentPages : Immovable {
  public:
   explicit LentPages(Card& card) : card_{card} {}
 
-  /// Decodes and checks a command's page list. None of its pages is lent yet.
+  /// Decodes and checks a command's page list.
   [[nodiscard]] std::vector<ListedPage> read_list(const Command& command, bool has_icm_addresses) const;
 
+  void require_free(u64 bus_address) const;
   void borrow(u64 bus_address) { pages_.insert(bus_address); }
   void give_back(u64 bus_address) { pages_.erase(bus_address); }
 

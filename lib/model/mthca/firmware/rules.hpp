@@ -38,7 +38,8 @@ struct FirmwareRules {
   Rule pages_touched{"pages.touched", Severity::violation,
                      "the host writes nothing in lent pages but MTT entries and doorbell records"};
   Rule icm_range{"icm.range", Severity::violation,
-                 "ICM is mapped only within the size that SET_ICM_SIZE set, and only once"};
+                 "ICM is mapped only within the size that SET_ICM_SIZE set, and only once; an idle page of "
+                 "doorbell records may be replaced"};
   Rule icm_unmapped{"icm.unmapped", Severity::violation,
                     "ICM is mapped before the card needs it, and only what is mapped is unmapped"};
   Rule icm_in_use{"icm.in-use", Severity::violation,
