@@ -103,6 +103,26 @@ TEST_F_IF(Ud, OneBurstReachesSeveralPeers, offers(Capability::ud)) {
   }
 }
 
+TEST_F_IF(Ud, OnePollNamesEachSender, offers(Capability::ud)) {
+  constexpr std::uint32_t count = 12;
+  End server{peer(), {Transport::ud}};
+  End clients[] = {End{device(), {Transport::ud}}, End{device(), {Transport::ud}}};
+  const Endpoint target = server.qp.endpoint();
+  for (std::uint32_t i = 0; i < count; ++i) {
+    Address address{target.lid};
+    if (i % 3 == 0) address.global = GlobalRoute{target.gid};
+    post_receive(server, i);
+    send(clients[i % 2], Route{clients[i % 2], address, target.qpn, target.qkey}.to, i);
+  }
+  const auto batch = next_batch(server.cq, count);
+  for (std::uint32_t i = 0; i < count; ++i) {
+    EXPECT_EQ(batch[i].id, i);
+    EXPECT_EQ(batch[i].bytes, grh_bytes + i);
+    EXPECT_EQ(batch[i].source_qpn, clients[i % 2].qp.number());
+    EXPECT_EQ(has(batch[i].flags, CompletionFlags::with_grh), i % 3 == 0);
+  }
+}
+
 TEST_F_IF(Ud, DropsAndCountsAWrongQkey, offers(Capability::ud)) {
   auto [client, server] = connected_pair({Transport::ud});
   const Route route{client, server.qp.endpoint()};

@@ -119,6 +119,15 @@ std::vector<Receive> receives(const Buffer& into, std::uint32_t count, std::uint
 
 Completion next(CompletionQueue& cq) { return check(cq.wait(patience)); }
 
+std::vector<Completion> next_batch(CompletionQueue& cq, std::size_t count) {
+  settle();
+  std::vector<Completion> batch(count);
+  std::size_t found = 0;
+  EXPECT_TRUE(eventually([&] { return (found += cq.poll(std::span{batch}.subspan(found))) == count; }));
+  for (const Completion& completion : batch) check(completion);
+  return batch;
+}
+
 testing::AssertionResult completes(CompletionQueue& cq, std::uint64_t id, Status status) {
   const Completion found = cq.wait(patience);
   if (found.id == id && found.status == status) return testing::AssertionSuccess();

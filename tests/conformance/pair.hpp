@@ -74,6 +74,9 @@ std::vector<Receive> receives(const Buffer& into, std::uint32_t count, std::uint
 /// The next completion. Throws if it failed, or if none comes.
 Completion next(CompletionQueue& cq);
 
+/// The next `count`, in as few polls as can be: a driver may have other code for a batch.
+std::vector<Completion> next_batch(CompletionQueue& cq, std::size_t count);
+
 /// The next completion is this one.
 testing::AssertionResult completes(CompletionQueue& cq, std::uint64_t id, Status status = Status::success);
 

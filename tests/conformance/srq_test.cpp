@@ -46,6 +46,20 @@ TEST_F_IF(Srq, ServesSeveralQueuePairsInTheOrderPosted, has_srq()) {
   }
 }
 
+TEST_F_IF(Srq, OnePollFreesAllThatItTakes, has_srq()) {
+  Star star{{.depth = 7}};
+  const std::uint32_t depth = star.srq.sizes().depth;
+  for (std::uint64_t first = 0; first < 300; first += 100) {
+    check(star.srq.post(receives(star.memory, depth, first)));
+    for (std::uint32_t i = 0; i < depth; ++i) star.send(0, i % 8);
+    const auto batch = next_batch(star.cq, depth);
+    for (std::uint32_t i = 0; i < depth; ++i) {
+      EXPECT_EQ(batch[i].id, first + i);
+      EXPECT_EQ(batch[i].bytes, i % 8);
+    }
+  }
+}
+
 TEST_F_IF(Srq, ReusesSlotsThatAreFreedOutOfOrder, has_srq()) {
   Star star{{.depth = 3}};
   auto own_cq = peer().create_cq();
