@@ -5,10 +5,10 @@ lab_options=(--card "$profile:kernel" --card "$peer_profile:kernel")
 checks=(python_tests)
 
 # The package ships them partly compressed. Those for other vendors' hardware are left out.
-unpack_tests() {
-  cp -r /usr/share/doc/rdma-core/tests "$1"
-  rm "$1"/test_{cuda,efa,mlx5}*
-  gunzip "$1"/*.gz
+prepare() {
+  local tests=$1/tests
+  cp -r /usr/share/doc/rdma-core/tests "$tests" && rm "$tests"/test_{cuda,efa,mlx5}* && gunzip "$tests"/*.gz &&
+    /usr/bin/python3 -m compileall -q "$tests"
 }
 
 # The tests draw their sizes and flags at random, and skip what the card lacks, so a seed fixes the outcome.
@@ -31,8 +31,7 @@ check_python_tests() {
   local log=$TMPDIR/log expected
   expected=$here/pyverbs/$(module_of "$LAB_CARD0").txt
   bring_up_ports
-  unpack_tests "$TMPDIR/tests"
-  (run_tests "$TMPDIR/tests") >"$log" 2>&1 || true # the comparison below judges
+  (run_tests "$LAB_RESULTS/tests") >"$log" 2>&1 || true # the comparison below judges
   cat "$log"
   diff <(grep -E '^(passes|fails) ' "$expected" | sort) <(outcomes "$log")
 }
