@@ -163,6 +163,39 @@ TEST_F(BringUp, AnEqInterruptsOnceForEachArming) {
   EXPECT_TRUE(interrupts());
 }
 
+TEST_F(BringUp, AnEqSendsTheMessageOfItsVector) {
+  ready();
+  constexpr u32 vector = 5, data = 0x4242, enable = 0x8000;
+  card->write_config(card->config().find(Capability::msix).value() + 2, 2, enable);
+  const u64 entry = card->config().profile().msix.table_offset + 16 * vector;
+  card->write_bar(register_bar, entry + 8, 8, data);  // and unmasked
+  TestEq signalled = plan_eq();
+  signalled.context.set(eqc.interrupt, Eqc::msix + vector);
+  create(signalled);
+  map_events(signalled, 1U << static_cast<u32>(EventType::command));
+  post(words_for(Opcode::nop, {.event = true}));
+  settle();
+  EXPECT_THAT(host.messages, testing::IsEmpty());
+  arm(signalled);
+  EXPECT_THAT(host.messages, testing::ElementsAre(data));
+}
+
+TEST_F(BringUp, OnlyMappedEventTypesAreDelivered) {
+  ready();
+  const u64 last_wqe = u64{1} << static_cast<u32>(EventType::last_wqe_reached);
+  const TestSrq srq = plan_srq();
+  create(srq);
+  for (const bool mapped : {true, false}) {
+    TestQp qp = plan_qp();
+    qp.context.set(qpc.uses_srq, true).set(qpc.srqn, srq.number).set(qpc.invalid_credits, true);
+    modify(qp, Opcode::rst2init_qp);
+    command(Opcode::to_err_qp, {.modifier = qp.number});
+    settle();
+    EXPECT_EQ(poll(eq).has_value(), mapped);
+    command(Opcode::map_eq, {.input = last_wqe, .modifier = 1U << 31 | eq.number});
+  }
+}
+
 struct Arbel : Behaviour {
   Arbel() : Behaviour{"arbel", {.quirks = {"old-firmware"}}} {}
 };

@@ -278,6 +278,37 @@ TEST_F(Traffic, AnSrqFollowsLinksAndItsLimitFiresOnce) {
   EXPECT_EQ(next_event(), EventType::last_wqe_reached) << "an event may name a QP that is gone";
 }
 
+TEST_F(Traffic, Qp1SendsRawPacketsAndItsReceivesClaimAnImmediate) {
+  activate();
+  constexpr u32 number = 0x402, management_qkey = 0x80010000, mad_bytes = 256;
+  command(Opcode::conf_special_qp, {.modifier = number, .opcode_modifier = 1});
+  TestQp qp = plan_qp(QpcService::mlx, number);
+  qp.context.set(qpc.qkey, management_qkey);
+  bring_to_rts(qp, 0);
+  auto packet = buffer(wire::max_packet_size);
+  wire::write_headers({data_of(packet), wire::max_packet_size},
+                      {.lrh = {.dlid = lid, .slid = lid},
+                       .bth = {.transport = wire::Transport::ud, .pkey = 0xffff, .destination_qpn = 1},
+                       .deth = {.qkey = management_qkey, .source_qpn = 1}},
+                      mad_bytes);
+  packet.set(data_segment.length, wire::lrh_size + wire::bth_size + wire::deth_size + mad_bytes);
+  const auto icrc = Image<DataSegment>{}.set(data_segment.is_inline, true).set(data_segment.length, 4);
+  Wqe wqe = Wqe{WqeOpcode::send, 0}.add(packet).add(icrc);
+  mlx_control.remote_lid.write(wqe.body.data(), lid);
+
+  post_receive(qp, {buffer(wire::grh_size + mad_bytes)});
+  send(qp, wqe);
+  const auto entry = poll(cq).value();
+  EXPECT_EQ(entry.get(cqe.qpn), number);
+  EXPECT_EQ(entry.get(cqe.remote_qpn), 1U);
+  EXPECT_EQ(entry.get(cqe.opcode), 0x65U);
+  EXPECT_EQ(entry.get(cqe.immediate) >> 16, 0U) << "the P_Key index";
+
+  post_receive(qp, {buffer(mad_bytes)});
+  send(qp, wqe);
+  EXPECT_EQ(poll_error().get(error_cqe.syndrome), Syndrome::local_length);
+}
+
 TEST_F(Traffic, MulticastIsDeliveredByWalkingAChain) {
   activate();
   TestQp qp = plan_qp(QpcService::ud);
