@@ -8,23 +8,16 @@ namespace {
 
 using barehca::lab::Options;
 
-// The statuses that tools/lab passes on.
-constexpr int timed_out = 124;
-constexpr int lab_failed = 125;
+constexpr int lab_failed = 125;  // any other status is QEMU's
 
 int serve(const Options& options) {
   barehca::lab::Server server{options};
   if (options.qemu.empty()) return 0;
 
   const int status = server.run(options.qemu);
-  if (server.violations() > 0) {
-    fmt::print(stderr, "lab: the model reported {} violation(s) of its rules\n", server.violations());
-    return lab_failed;
-  }
-  if (status == timed_out) return timed_out;
-  // QEMU 7.2 now and then crashes after the guest has powered off, so its status decides nothing.
-  if (status != 0) fmt::print(stderr, "lab: QEMU ended with status {}\n", status);
-  return 0;
+  if (server.violations() == 0) return status;
+  fmt::print(stderr, "lab: the model reported {} violation(s) of its rules\n", server.violations());
+  return lab_failed;
 }
 
 }  // namespace

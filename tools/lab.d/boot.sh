@@ -2,6 +2,7 @@
 # Part of tools/lab: runs QEMU under the card server, and judges the run.
 
 readonly memory=1G hugepages=128
+readonly boot_attempts=8 segmentation_fault=139
 readonly kernel_complaint='WARNING: CPU|BUG:|kernel BUG|Oops|general protection fault|Kernel panic|nobody cared'
 
 qemu=()
@@ -41,8 +42,7 @@ describe_machine() {
 
 follow() { tail --lines=+1 --follow --sleep-interval=0.1 --pid="$guest" "$1"; }
 
-run_guest() {
-  describe_machine
+boot_once() {
   "$server" "${server_arguments[@]}" -- timeout --foreground --kill-after=5 "$time_limit" "${qemu[@]}" </dev/null &
   guest=$!
   follow "$job/stdout" &
@@ -51,6 +51,18 @@ run_guest() {
   wait "$guest" || server_status=$?
   guest=
   wait
+}
+
+# Now and then QEMU 7.2 crashes as the booting kernel turns the IOMMU on: the proxy device lets go of QEMU's
+# global lock in the middle of that register write, and another thread frees the register's memory region.
+# Nothing has run by then, so booting again hides nothing.
+run_guest() {
+  local attempt
+  describe_machine
+  for ((attempt = 0; attempt < boot_attempts; attempt++)); do
+    boot_once
+    [[ $server_status == "$segmentation_fault" && ! -e $job/booted ]] || break
+  done
 }
 
 stop_guest() {
@@ -68,9 +80,9 @@ give_verdict() {
     show_console | tail --lines=40 >&2
     ((server_status != timed_out)) ||
       die "the guest was stopped after $time_limit s; raise --time-limit if it needs longer" "$timed_out"
-    die "the guest ended before the command did"
+    die "the guest ended before the command did, with status $server_status from QEMU or the card server"
   fi
   # The server has printed its reasons.
-  ((server_status == 0)) || exit "$server_status"
+  ((server_status != lab_failed)) || exit "$lab_failed"
   exit "$(<"$job/status")"
 }

@@ -1,9 +1,10 @@
 #!/bin/bash
 # shellcheck disable=SC2154
 # The guest's first process once the host's files are its root: binds the cards, runs the command and
-# powers off. Its own output goes to the console, which tools/lab shows if no status arrives.
+# stops. Its own output goes to the console, which tools/lab shows if no status arrives.
 set -euo pipefail
-trap 'busybox poweroff -f' EXIT
+# A reset ends QEMU too. An orderly power-off would turn the IOMMU off, which can crash it.
+trap 'echo b >/proc/sysrq-trigger' EXIT
 
 readonly job=/run/job mellanox=0x15b3
 # shellcheck source=/dev/null
@@ -76,6 +77,7 @@ run_command() {
   echo "$status" >"$job/status"
 }
 
+: >"$job/booted"
 set_up_system
 find_cards
 bind_cards
