@@ -34,8 +34,9 @@ report() {
 
 show_callers() {
   local depth=0 line function file
-  while read -r line function file < <(caller $((depth++))) && [[ $function != run_check ]]; do
+  while read -r line function file < <(caller "$depth") && [[ $function != run_check ]]; do
     echo "  in $function, ${file##*/}:$line"
+    depth=$((depth + 1))
   done >&2
 }
 

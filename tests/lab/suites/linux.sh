@@ -39,7 +39,7 @@ pingpong_on_every_transport() {
 
 # Prints how many interrupts of a kind, as /proc/interrupts names it, the card has raised.
 interrupts() {
-  awk -v kind="$2" -v lines=" $(<"$pci/$1/irq") $(find "$pci/$1" -path '*/msi_irqs/*' -printf '%f ')" \
+  awk -v kind="$2" -v lines=" $(<"$pci/$1/irq") $(find "$pci/$1/" -path '*/msi_irqs/*' -printf '%f ')" \
     '$0 ~ kind && index(lines, " " ($1 + 0) " ") {sum += $2 + $3} END {print sum + 0}' /proc/interrupts
 }
 
