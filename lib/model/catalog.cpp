@@ -6,7 +6,9 @@
 
 #include "lib/base/fail.hpp"
 #include "lib/model/embedded/rules.hpp"
-#include "lib/model/mthca/firmware/rules.hpp"
+#include "lib/model/firmware/rules.hpp"
+#include "lib/model/mlx4/connectx.hpp"
+#include "lib/model/mlx4/rules.hpp"
 #include "lib/model/mthca/infinihost.hpp"
 #include "lib/model/mthca/rules.hpp"
 #include "lib/model/transport/rules.hpp"
@@ -14,12 +16,12 @@
 namespace barehca::model {
 namespace {
 
-template <mthca::Profile (*make_profile)()>
-std::unique_ptr<Card> make_mthca(World& world, Host& host, const CardOptions& options) {
-  mthca::Profile profile = make_profile();
+template <auto make_profile, auto make_front_end>
+std::unique_ptr<Card> make(World& world, Host& host, const CardOptions& options) {
+  auto profile = make_profile();
   profile.node.node_guid = options.node_guid;
   for (const std::string& quirk : options.quirks) profile.add_quirk(quirk);
-  return mthca::make_infinihost(world, host, options.name, std::move(profile), options.seed);
+  return make_front_end(world, host, options.name, std::move(profile), options.seed);
 }
 
 struct Entry {
@@ -28,8 +30,10 @@ struct Entry {
 };
 
 constexpr std::array entries{
-    Entry{"sinai", make_mthca<mthca::sinai_profile>},
-    Entry{"arbel", make_mthca<mthca::arbel_profile>},
+    Entry{"sinai", make<mthca::sinai_profile, mthca::make_infinihost>},
+    Entry{"arbel", make<mthca::arbel_profile, mthca::make_infinihost>},
+    Entry{"cx2", make<mlx4::cx2_profile, mlx4::make_connectx>},
+    Entry{"cx3", make<mlx4::cx3_profile, mlx4::make_connectx>},
 };
 
 }  // namespace
@@ -52,8 +56,9 @@ std::unique_ptr<Card> make_card(std::string_view profile, World& world, Host& ho
 
 std::vector<Rule> all_rules() {
   std::vector<Rule> all;
-  for (const auto table : {rules_of<PciRules>(), rules_of<FirmwareRules>(), rules_of<mthca::Rules>(),
-                           rules_of<transport::TransportRules>(), rules_of<embedded::HostRules>()}) {
+  for (const auto table :
+       {rules_of<PciRules>(), rules_of<FirmwareRules>(), rules_of<HcaRules>(), rules_of<mthca::Rules>(),
+        rules_of<mlx4::Rules>(), rules_of<transport::TransportRules>(), rules_of<embedded::HostRules>()}) {
     all.insert(all.end(), table.begin(), table.end());
   }
   return all;

@@ -5,7 +5,7 @@
 #include "drivers/mthca/layout/bring_up.hpp"
 #include "drivers/mthca/layout/contexts.hpp"
 #include "drivers/mthca/layout/rings.hpp"
-#include "lib/model/mthca/firmware/layout.hpp"
+#include "lib/model/firmware/layout.hpp"
 #include "lib/model/mthca/layout/commands.hpp"
 #include "lib/model/mthca/layout/completions.hpp"
 #include "lib/model/mthca/layout/contexts.hpp"

@@ -37,7 +37,11 @@ bool apply(Options& options, std::string_view key, std::optional<std::string_vie
   } else if (key == "doorbell" && word == "memory") {
     options.doorbell_in_memory = true;
   } else if (key == "firmware" && word == "old") {
-    options.old_firmware = true;
+    options.quirks.emplace("old-firmware");
+  } else if (key == "port2" && (word == "ethernet" || word == "ethernet-only")) {
+    options.quirks.insert("port2-" + word);
+  } else if (key == "function" && word == "virtual") {
+    options.quirks.emplace("virtual-function");
   } else if (key == "seed" && number) {
     options.seed = *number;
   } else {
@@ -63,7 +67,7 @@ Options Options::parse(std::string_view text) {
       fail(std::errc::invalid_argument,
            "\"{}\" is not an option of a model; choose from cable=NAME, capture=FILE, stepped, "
            "doorbell=memory, "
-           "seed=NUMBER, firmware=old",
+           "seed=NUMBER, firmware=old, port2=ethernet, port2=ethernet-only, function=virtual",
            printable(trimmed(item)));
     }
     if (!seen.insert(key).second) {

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <set>
 #include <string>
 #include <string_view>
 
@@ -13,7 +14,7 @@ struct Options {
   std::string capture;  ///< A file for the cable's packets, or empty.
   bool stepped = false;
   bool doorbell_in_memory = false;
-  bool old_firmware = false;
+  std::set<std::string> quirks;  ///< By the names that make_card() takes.
   u64 seed = 1;
 
   /// Reads "PROFILE[,OPTION...]", the part of a device string after "model:". Throws Error.

@@ -17,7 +17,7 @@ u64 next_node_guid() {
 
 CardOptions card_options(const Options& options, std::string name) {
   CardOptions card{.name = std::move(name), .node_guid = next_node_guid(), .seed = options.seed};
-  if (options.old_firmware) card.quirks.emplace_back("old-firmware");
+  card.quirks.assign(options.quirks.begin(), options.quirks.end());
   return card;
 }
 
@@ -28,7 +28,7 @@ Socket::Socket(World& world, const Options& options, std::string card_name)
       card_{make_card(options.profile, world, *this, card_options(options, std::move(card_name)))} {}
 
 bool Socket::holds(const Options& options) const {
-  return options.profile == options_.profile && options.old_firmware == options_.old_firmware &&
+  return options.profile == options_.profile && options.quirks == options_.quirks &&
          options.seed == options_.seed;
 }
 

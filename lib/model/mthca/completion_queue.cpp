@@ -34,8 +34,8 @@ bool CompletionQueue::read_consumer() {
   if (!record) return false;
   const u32 consumer = record->get(doorbell_record.counter);
   if (consumer - consumer_ > producer_ - consumer_) {
-    hca_.card.report(rules.ring_consumer, "moved CQ {:#x} from {} to {}, with the producer at {}", number_,
-                     consumer_, consumer, producer_);
+    hca_.card.report(hca_rules.ring_consumer, "moved CQ {:#x} from {} to {}, with the producer at {}",
+                     number_, consumer_, consumer, producer_);
     return false;
   }
   consumer_ = consumer;
@@ -84,13 +84,14 @@ void CompletionQueue::arm(const Image<CqDoorbell>& doorbell) {
   last_doorbell_ = doorbell;
   Arming wanted{doorbell.get(cq_doorbell.command), doorbell.get(cq_doorbell.sequence)};
   if (wanted.command != ArmCommand::solicited && wanted.command != ArmCommand::any) {
-    return hca_.card.report(rules.doorbell_arm, "rang [{}]", doorbell.describe());
+    return hca_.card.report(hca_rules.doorbell_arm, "rang [{}]", doorbell.describe());
   }
   check_arm_record(doorbell);
   const u32 consumer = doorbell.get(cq_doorbell.consumer);
   const auto waiting = static_cast<std::int32_t>(producer_ - consumer);
   if (waiting < 0) {
-    return hca_.card.report(rules.ring_consumer, "armed at {}, with the producer at {}", consumer, producer_);
+    return hca_.card.report(hca_rules.ring_consumer, "armed at {}, with the producer at {}", consumer,
+                            producer_);
   }
   if (wanted.sequence == spent_sequence_) return;
 

@@ -24,7 +24,7 @@ void DoorbellPages::write(Hca* hca, u64 offset, u32 width, u64 value) {
   if (doorbell == tavor_receive_doorbell_offset) {
     card_.report(rules.doorbell_receive, "wrote offset {:#x} of BAR 2", offset);
   } else if (doorbell != send_doorbell_offset && doorbell != cq_doorbell_offset) {
-    card_.report(rules.unknown_register, "wrote offset {:#x} of BAR 2", offset);
+    card_.report(hca_rules.unknown_register, "wrote offset {:#x} of BAR 2", offset);
   } else if (const auto whole = join_halves(offset, width, value)) {
     ring(hca, offset / page_bytes, doorbell, *whole);
   }
@@ -34,21 +34,21 @@ std::optional<u64> DoorbellPages::join_halves(u64 offset, u32 width, u64 value) 
   if (const auto waiting = first_halves_.extract(offset / page_bytes)) {
     const Half first = waiting.mapped();
     if (width == half_bytes && offset == first.offset + half_bytes) return value << 32 | first.value;
-    card_.report(rules.doorbell_halves, "wrote {:#x} after only half of the doorbell at {:#x}", offset,
+    card_.report(hca_rules.doorbell_halves, "wrote {:#x} after only half of the doorbell at {:#x}", offset,
                  first.offset);
   }
   if (width == doorbell_bytes) return value;
   if (width == half_bytes && offset % doorbell_bytes == 0) {
     first_halves_[offset / page_bytes] = {offset, static_cast<u32>(value)};
   } else {
-    card_.report(rules.doorbell_halves, "began a doorbell with {} bytes at {:#x}", width, offset);
+    card_.report(hca_rules.doorbell_halves, "began a doorbell with {} bytes at {:#x}", width, offset);
   }
   return {};
 }
 
 void DoorbellPages::check_no_half_waits() {
   for (const auto& [page, half] : first_halves_) {
-    card_.report(rules.doorbell_halves, "wrote only half of the doorbell at {:#x}", half.offset);
+    card_.report(hca_rules.doorbell_halves, "wrote only half of the doorbell at {:#x}", half.offset);
   }
   reset();
 }
@@ -56,9 +56,9 @@ void DoorbellPages::check_no_half_waits() {
 template <class Queue>
 bool DoorbellPages::may_ring(const Queue* queue, u32 page) {
   if (queue == nullptr) {
-    card_.report(rules.doorbell_object, "rang for a queue that does not exist");
+    card_.report(hca_rules.doorbell_object, "rang for a queue that does not exist");
   } else if (queue->uar() != page) {
-    card_.report(rules.doorbell_page, "rang on page {} for a queue of page {}", page, queue->uar());
+    card_.report(hca_rules.doorbell_page, "rang on page {} for a queue of page {}", page, queue->uar());
   }
   return queue != nullptr && queue->uar() == page;
 }

@@ -33,8 +33,8 @@ EventQueue::EventQueue(Hca& hca, u32 number, const Image<Eqc>& context)
 void EventQueue::post(const Image<Eqe>& event) {
   if (context_.get(eqc.status) != 0) return;
   if (producer_ - consumer_ >= ring_.size()) {
-    hca_.card.report(rules.eq_overflow, "left EQ {} at consumer index {} while {} more events came", number_,
-                     consumer_, ring_.size() + 1);
+    hca_.card.report(hca_rules.eq_overflow, "left EQ {} at consumer index {} while {} more events came",
+                     number_, consumer_, ring_.size() + 1);
     context_.set(eqc.status, Eqc::status_overflow);
   } else if (!ring_.write(producer_, event.bytes)) {
     context_.set(eqc.status, Eqc::status_write_failure);
@@ -64,7 +64,7 @@ void EventQueue::arm() {
 
 void EventQueue::set_consumer(u32 consumer) {
   if (consumer - consumer_ > producer_ - consumer_) {
-    hca_.card.report(rules.ring_consumer, "moved EQ {} from {} to {}, with the producer at {}", number_,
+    hca_.card.report(hca_rules.ring_consumer, "moved EQ {} from {} to {}, with the producer at {}", number_,
                      consumer_, consumer, producer_);
     return;
   }
@@ -107,7 +107,7 @@ void EventQueues::map(const Command& command) {
 EventQueue* EventQueues::find_for_register(u32 number) {
   EventQueue* queue = table_.find(number);
   if (queue == nullptr)
-    hca_.card.report(rules.object_state, "wrote a register of EQ {}, which does not exist", number);
+    hca_.card.report(hca_rules.object_state, "wrote a register of EQ {}, which does not exist", number);
   return queue;
 }
 

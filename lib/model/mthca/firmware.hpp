@@ -1,6 +1,6 @@
 #pragma once
 
-#include "lib/model/mthca/firmware/command_register.hpp"
+#include "lib/model/firmware/command_register.hpp"
 #include "lib/model/mthca/hca.hpp"
 
 namespace barehca::model::mthca {

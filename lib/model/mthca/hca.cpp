@@ -41,12 +41,12 @@ void Hca::close() {
 /// There is no upper limit: Linux uses all 24 bits, though a Sinai reports 2^23 PDs.
 void Hca::check_pd(u32 pd) const {
   if (const u32 reserved = profile.limits.get(dev_lim.reserved_pds); pd < reserved) {
-    refuse(card, rules.object_reserved, "named PD {}, but the first {} are reserved", pd, reserved);
+    refuse(card, hca_rules.object_reserved, "named PD {}, but the first {} are reserved", pd, reserved);
   }
 }
 
 void Hca::check_field(bool valid, const FieldInfo& field, u64 value) const {
-  if (!valid) refuse(card, rules.context_field, "set {} to {:#x}", field.name, value);
+  if (!valid) refuse(card, hca_rules.context_field, "set {} to {:#x}", field.name, value);
 }
 
 u32 Hca::check_number(u32 number) const {
@@ -58,7 +58,7 @@ u32 Hca::check_number(u32 number) const {
 
 bool Hca::supports_rate(u32 rate) const {
   const bool supported = (profile.static_rates >> rate & 1) != 0;
-  if (!supported) card.report(rules.static_rate, "asked for rate code {}", rate);
+  if (!supported) card.report(hca_rules.static_rate, "asked for rate code {}", rate);
   return supported;
 }
 

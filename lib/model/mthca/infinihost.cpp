@@ -61,12 +61,12 @@ class InfiniHost final : public Card, transport::FrontEnd {
 
   bool accept_config_access(u32 offset, u32 width, bool write) override {
     if (offset + width > special_config_start && offset < special_config_end) {
-      report(rules.special_config, "{} offset {:#x}", write ? "wrote" : "read", offset);
+      report(hca_rules.special_config, "{} offset {:#x}", write ? "wrote" : "read", offset);
       return false;
     }
     // Reads are how a driver finds out that the card is back.
     if (resetting_.pending() && write)
-      report(rules.reset_silence, "wrote configuration offset {:#x}", offset);
+      report(hca_rules.reset_silence, "wrote configuration offset {:#x}", offset);
     return !resetting_.pending();
   }
 
@@ -80,7 +80,7 @@ class InfiniHost final : public Card, transport::FrontEnd {
     if (bar == register_bar && width == sizeof(u32) && within(offset, errors, sizeof error_buffer_)) {
       return big_endian(error_buffer_[(offset - errors) / sizeof(u32)]);
     }
-    report(rules.unknown_register, "read {} bytes at offset {:#x} of BAR {}", width, offset, bar);
+    report(hca_rules.unknown_register, "read {} bytes at offset {:#x} of BAR {}", width, offset, bar);
     return random_.next() >> (64 - width * 8);
   }
 
@@ -94,7 +94,8 @@ class InfiniHost final : public Card, transport::FrontEnd {
       power_on_reset();
       resetting_.wake_after(reset_time);
     } else if (width < sizeof(u32) || !write_event_register(offset, width, value)) {
-      report(rules.unknown_register, "wrote {:#x}, {} bytes, to offset {:#x} of BAR 0", value, width, offset);
+      report(hca_rules.unknown_register, "wrote {:#x}, {} bytes, to offset {:#x} of BAR 0", value, width,
+             offset);
     }
   }
 

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "lib/model/mthca/firmware/command.hpp"
+#include "lib/model/firmware/command.hpp"
 
 namespace barehca::model::mthca {
 

@@ -34,7 +34,8 @@ QueuePair::QueuePair(Hca& hca, u32 number, Service service, const Image<Qpc>& co
   }
   check_latched(context, transition_of(Opcode::rst2init_qp).required);
   if (srq_) {
-    if (!context.get(qpc.invalid_credits)) refuse(hca.card, rules.srq_credits, "left invalid_credits clear");
+    if (!context.get(qpc.invalid_credits))
+      refuse(hca.card, hca_rules.srq_credits, "left invalid_credits clear");
   } else if (receives_.emplace(hca, number, context).ring().overlaps(sends_.ring())) {
     refuse(hca.card, rules.ring_geometry, "put the send ring at {:#x} and the receive ring at {:#x}",
            context.get(qpc.sq_base), context.get(qpc.rq_base));
@@ -107,7 +108,8 @@ void QueuePair::close() {
 
 void QueuePair::ring_doorbell(const Image<SendDoorbell>& doorbell) {
   if (const QpState state = transport_->state(); state == QpState::init || state == QpState::rtr) {
-    hca_.card.report(rules.doorbell_object, "rang for a QP in {}", state == QpState::init ? "INIT" : "RTR");
+    hca_.card.report(hca_rules.doorbell_object, "rang for a QP in {}",
+                     state == QpState::init ? "INIT" : "RTR");
   }
   if (sends_.ring_doorbell(doorbell)) transport_->notify_send();
 }

@@ -16,7 +16,7 @@ u32 waiting(Card& card, const Record& record, u16 consumed, u32 most) {
   if (!posted) return 0;
   const u16 count = *posted - consumed;
   if (count <= most) return count;
-  card.report(rules.ring_overrun, "announced {} receives where {} fit", count, most);
+  card.report(hca_rules.ring_overrun, "announced {} receives where {} fit", count, most);
   return 0;
 }
 
@@ -28,11 +28,11 @@ transport::Status read_scatter_list(Hca& hca, ConstBytes wqe, u32 pd, SegmentLis
                                          entry.get(data_segment.length), transport::Right::local_write};
     if (access.key == end_of_list_key) break;
     if (entry.get(data_segment.is_inline)) {
-      hca.card.report(rules.wqe_segments, "posted a receive with an inline segment");
+      hca.card.report(hca_rules.wqe_segments, "posted a receive with an inline segment");
       return transport::Status::local_qp_operation;
     }
     if (access.length == 0) {
-      hca.card.report(rules.wqe_zero_length, "posted a receive whose entry {} is [{}]", at / wqe_unit - 1,
+      hca.card.report(hca_rules.wqe_zero_length, "posted a receive whose entry {} is [{}]", at / wqe_unit - 1,
                       entry.describe());
       continue;
     }
@@ -80,7 +80,7 @@ u32 ReceiveQueue::declared_units() const {
     hca_.card.report(rules.wqe_link, "linked to the receive WQE at {:#x} with [{}]",
                      ring_.address_of(consumed_), link->describe());
   } else if (units == 0 || units * wqe_unit > ring_.capacity()) {
-    hca_.card.report(rules.wqe_size, "declared a receive WQE of {} bytes where {} fit", units * wqe_unit,
+    hca_.card.report(hca_rules.wqe_size, "declared a receive WQE of {} bytes where {} fit", units * wqe_unit,
                      ring_.capacity());
   } else {
     return units;

@@ -9,7 +9,7 @@ namespace {
 
 IcmRange place_of(const Hca& hca, u32 uar, u32 index) {
   const Table& contexts = hca.tables.uar_contexts;
-  if (uar < contexts.reserved) refuse(hca.card, rules.object_reserved, "named UAR page {}", uar);
+  if (uar < contexts.reserved) refuse(hca.card, hca_rules.object_reserved, "named UAR page {}", uar);
   if (uar >= contexts.entries || index >= contexts.entry_bytes / DoorbellRecord::size) {
     refuse(hca.card, rules.record_index, "named record {} of UAR {}; there are {} UARs of {} records", index,
            uar, contexts.entries, contexts.entry_bytes / DoorbellRecord::size);

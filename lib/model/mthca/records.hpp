@@ -4,7 +4,7 @@
 #include <map>
 #include <set>
 
-#include "lib/model/mthca/firmware/icm_map.hpp"
+#include "lib/model/firmware/icm_map.hpp"
 #include "lib/model/mthca/layout/doorbells.hpp"
 
 namespace barehca::model::mthca {

@@ -54,7 +54,7 @@ Region::Region(Hca& hca, u32 index, const Image<Mpt>& entry)
   hca.check_field(length == 0 || start + (length - 1) >= start, mpt.length, length);
   if (entry.get(mpt.physical)) {
     if (entry.get(mpt.remote_read) || entry.get(mpt.remote_write) || entry.get(mpt.atomic)) {
-      hca.card.report(rules.mpt_physical, "registered {}", entry.describe());
+      hca.card.report(hca_rules.mpt_physical, "registered {}", entry.describe());
     }
   } else if (length != 0) {
     const u64 pages = ((start + (length - 1)) >> page_shift_) - (start >> page_shift_) + 1;
@@ -77,7 +77,7 @@ void Region::load_pages() {
   auto entries = read_mtts();
   for (std::size_t page = 0; page < entries.size(); ++page) {
     if (entries[page] % (u64{1} << page_shift_) != present_bit) {
-      refuse(hca_.card, rules.mtt_entry, "gave page {} of 2^{} bytes the entry {:#x}", page, page_shift_,
+      refuse(hca_.card, hca_rules.mtt_entry, "gave page {} of 2^{} bytes the entry {:#x}", page, page_shift_,
              entries[page]);
     }
   }
@@ -86,7 +86,8 @@ void Region::load_pages() {
 
 void Region::close() {
   if (read_mtts() != pages_) {
-    hca_.card.report(rules.mtt_changed, "changed the entries at {:#x} while the region lived", mtts_.start);
+    hca_.card.report(hca_rules.mtt_changed, "changed the entries at {:#x} while the region lived",
+                     mtts_.start);
   }
   place_.erase();
 }
@@ -111,7 +112,7 @@ Regions::Regions(Hca& hca) : hca_{hca}, table_{hca.card, hca.tables.mpts} {}
 
 u32 Regions::index_in(const Command& command) const {
   if (command.modifier >= hca_.tables.mpts.entries) {
-    refuse(hca_.card, rules.mpt_key, "named entry {:#x} of {:#x}", command.modifier,
+    refuse(hca_.card, hca_rules.mpt_key, "named entry {:#x} of {:#x}", command.modifier,
            hca_.tables.mpts.entries);
   }
   return command.modifier;
@@ -119,7 +120,7 @@ u32 Regions::index_in(const Command& command) const {
 
 void Regions::check_key(u32 index, u32 key) const {
   if (hca_.tables.mpts.index_of(key) != index) {
-    refuse(hca_.card, rules.mpt_key, "put key {:#010x} in entry {:#x}", key, index);
+    refuse(hca_.card, hca_rules.mpt_key, "put key {:#010x} in entry {:#x}", key, index);
   }
   if (hca_.options.get(init_hca.key_optimisation) && (key >> 23 & 1) != (key >> 3 & 1)) {
     refuse(hca_.card, rules.mpt_key_optimisation, "registered index form {:#010x}", key);

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "lib/model/mthca/firmware/icm_map.hpp"
+#include "lib/model/firmware/icm_map.hpp"
 
 namespace barehca::model::mthca {
 

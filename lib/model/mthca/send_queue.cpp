@@ -59,7 +59,7 @@ bool SendQueue::catch_up_with_record() {
 
 bool SendQueue::accept(u16 count) {
   if (const u32 outstanding = static_cast<u16>(posted_ - retired_) + count; outstanding > ring_.size()) {
-    hca_.card.report(rules.ring_overrun, "had {} sends outstanding in a ring of {}", outstanding,
+    hca_.card.report(hca_rules.ring_overrun, "had {} sends outstanding in a ring of {}", outstanding,
                      ring_.size());
     return false;
   }
@@ -90,7 +90,8 @@ bool SendQueue::check_link(u16 counter, const Image<WqeLink>& link) const {
   }
   const u32 bytes = link.get(wqe_link.units) * wqe_unit;
   if (bytes == 0 || bytes > ring_.capacity()) {
-    hca_.card.report(rules.wqe_size, "declared a send WQE of {} bytes where {} fit", bytes, ring_.capacity());
+    hca_.card.report(hca_rules.wqe_size, "declared a send WQE of {} bytes where {} fit", bytes,
+                     ring_.capacity());
     return false;
   }
   return true;

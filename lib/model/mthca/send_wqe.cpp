@@ -56,7 +56,7 @@ class Decoder {
       if (!(inline_header.is_inline.read(rest_.data()) ? inline_data() : pointer())) return false;
     }
     return !is_atomic() || data_.length == atomic_bytes ||
-           broken(rules.wqe_segments, "gave an atomic {} bytes for its result", data_.length);
+           broken(hca_rules.wqe_segments, "gave an atomic {} bytes for its result", data_.length);
   }
 
  private:
@@ -76,7 +76,7 @@ class Decoder {
   template <class Segment>
   std::optional<Image<Segment>> take() {
     if (rest_.size() < Segment::size) {
-      broken(rules.wqe_size, "ended a WQE {} bytes short of a segment it needs",
+      broken(hca_rules.wqe_size, "ended a WQE {} bytes short of a segment it needs",
              Segment::size - rest_.size());
       return {};
     }
@@ -89,7 +89,7 @@ class Decoder {
     const auto segment = *take<WqeLink>();
     const auto operation = operation_of(static_cast<WqeOpcode>(segment.get(wqe_link.opcode)), service);
     if (!operation) {
-      return broken(rules.wqe_opcode, "posted opcode {:#x} on transport {}", segment.get(wqe_link.opcode),
+      return broken(hca_rules.wqe_opcode, "posted opcode {:#x} on transport {}", segment.get(wqe_link.opcode),
                     static_cast<u32>(service));
     }
     request_.operation = *operation;
@@ -183,7 +183,7 @@ class Decoder {
     const auto segment = *take<DataSegment>();
     const u32 length = segment.get(data_segment.length);
     if (length == 0) {
-      broken(rules.wqe_zero_length, "posted the gather entry [{}]", segment.describe());
+      broken(hca_rules.wqe_zero_length, "posted the gather entry [{}]", segment.describe());
     } else {
       data_.add(segment.get(data_segment.address), length, segment.get(data_segment.lkey));
     }
@@ -194,10 +194,11 @@ class Decoder {
     const u32 length = data_segment.length.read(rest_.data());  // so that stray high bits count
     const u64 padded = round_up(InlineHeader::size + u64{length}, wqe_unit);
     if (padded > rest_.size()) {
-      return broken(rules.wqe_segments, "put {} inline bytes in the last {} of a WQE", length, rest_.size());
+      return broken(hca_rules.wqe_segments, "put {} inline bytes in the last {} of a WQE", length,
+                    rest_.size());
     }
     if (is_atomic() || request_.operation == Operation::read) {
-      return broken(rules.wqe_segments, "gave a read or an atomic an inline segment");
+      return broken(hca_rules.wqe_segments, "gave a read or an atomic an inline segment");
     }
     if (length != 0) data_.add_inline(rest_.subspan(InlineHeader::size, length));
     rest_ = rest_.subspan(padded);

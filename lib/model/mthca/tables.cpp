@@ -1,7 +1,5 @@
 #include "lib/model/mthca/tables.hpp"
 
-#include <algorithm>
-
 namespace barehca::model::mthca {
 namespace {
 
@@ -10,51 +8,18 @@ constexpr u32 log_mebibyte = 20;
 constexpr u32 log_max_optimised_mpts = 23;
 constexpr u32 log_min_mgm_entry_bytes = 6;
 
-/// The least that a table takes up.
-u64 footprint(const Table& table) { return std::max(table.range().bytes, page_bytes); }
-
-u64 entries(Card& card, std::string_view name, u32 log_entries, u32 log_limit) {
-  if (log_entries > log_limit) {
-    refuse(card, rules.table_layout, "asked for 2^{} of {}; the limit is 2^{}", log_entries, name, log_limit);
-  }
-  return u64{1} << log_entries;
-}
-
 MulticastTable::Shape multicast_shape(Card& card, const Image<QueryDevLim>& limits,
                                       const Image<InitHca>& request) {
   const u32 log_entry_bytes = request.get(init_hca.log_mgm_entry_size);
   const u32 buckets = request.get(init_hca.mgm_buckets);
-  const u64 count = entries(card, "MGM", request.get(init_hca.log_mgms), limits.get(dev_lim.log_max_groups));
+  const u64 count =
+      table_entries(card, "MGM", request.get(init_hca.log_mgms), limits.get(dev_lim.log_max_groups));
   if (log_entry_bytes < log_min_mgm_entry_bytes || log_entry_bytes > page_shift ||
       !std::has_single_bit(buckets) || buckets > count || request.get(init_hca.mgm_hash_function) != 0) {
-    refuse(card, rules.table_layout, "asked for {} multicast entries of 2^{} bytes, with {} buckets", count,
-           log_entry_bytes, buckets);
+    refuse(card, hca_rules.table_layout, "asked for {} multicast entries of 2^{} bytes, with {} buckets",
+           count, log_entry_bytes, buckets);
   }
   return {request.get(init_hca.mgm_base), 1U << log_entry_bytes, static_cast<u32>(count), buckets};
-}
-
-/// Checks where the tables lie, and lets each one that has no size reach to the next.
-void place(Card& card, std::vector<Table*> tables, u64 icm_size) {
-  std::ranges::sort(tables, {}, &Table::base);
-  for (std::size_t at = 0; at < tables.size(); ++at) {
-    Table& table = *tables[at];
-    const u64 bytes = footprint(table);
-    if (table.base % bytes != 0 || !IcmRange{0, icm_size}.contains(table.base, bytes)) {
-      refuse(card, rules.table_layout, "put the {} table of {:#x} bytes at {:#x}, in ICM of {:#x} bytes",
-             table.name, bytes, table.base, icm_size);
-    }
-    const bool last = at + 1 == tables.size();
-    const u64 limit = last ? icm_size : std::min(icm_size, tables[at + 1]->base);
-    if (table.base + bytes > limit) {
-      refuse(card, rules.table_layout, "put the {} table at {:#x}, within the {} table", tables[at + 1]->name,
-             limit, table.name);
-    }
-    if (table.entries == 0) table.entries = (limit - table.base) / table.entry_bytes;
-    if (table.entries < table.reserved) {
-      refuse(card, rules.table_layout, "gave the {} table {} entries, but {} are reserved", table.name,
-             table.entries, table.reserved);
-    }
-  }
 }
 
 }  // namespace
@@ -66,7 +31,7 @@ Tables::Tables(Card& card, const Profile& profile, const Image<InitHca>& request
   const auto base = [&](const auto& field) { return field.place(request.get(field)); };
   const auto sized = [&](std::string_view name, u64 at, u64 entry_bytes, const auto& log_entries,
                          u32 log_limit, u64 reserved_entries) {
-    return Table{name, at, entry_bytes, entries(card, name, request.get(log_entries), log_limit),
+    return Table{name, at, entry_bytes, table_entries(card, name, request.get(log_entries), log_limit),
                  reserved_entries};
   };
   const u32 log_max_mpts =
@@ -87,7 +52,7 @@ Tables::Tables(Card& card, const Profile& profile, const Image<InitHca>& request
   mpts = sized("MPT", base(init_hca.mpt_base), limit(dev_lim.mpt_entry_size), init_hca.log_mpts, log_max_mpts,
                reserved(dev_lim.log_reserved_mpts));
   uar_contexts = sized("UAR context", base(init_hca.uarc_base),
-                       page_bytes * entries(card, "UAR context page", log_uarc_pages, log_mebibyte),
+                       page_bytes * table_entries(card, "UAR context page", log_uarc_pages, log_mebibyte),
                        init_hca.log_uars, log_max_uars, limit(dev_lim.reserved_uars));
   mtts = {"MTT", base(init_hca.mtt_base), MttEntry::size, 0, reserved(dev_lim.log_reserved_mtts)};
   rdbs = {"RDB", base(init_hca.rdb_base), rdb_entry_bytes};
@@ -100,10 +65,10 @@ Tables::Tables(Card& card, const Profile& profile, const Image<InitHca>& request
                      init_hca.log_eecs, limit(dev_lim.log_max_eecs), 0);
   Table extended_eecs{"extended EE context", base(init_hca.eeec_base), limit(dev_lim.eeec_entry_size),
                       eecs.entries};
-  place(card,
-        {&qps, &extended_qps, &srqs, &cqs, &eqs, &mpts, &uar_contexts, &mtts, &rdbs, &groups, &scratch, &eecs,
-         &extended_eecs},
-        icm_size);
+  place_tables(card,
+               {&qps, &extended_qps, &srqs, &cqs, &eqs, &mpts, &uar_contexts, &mtts, &rdbs, &groups, &scratch,
+                &eecs, &extended_eecs},
+               icm_size);
 }
 
 }  // namespace barehca::model::mthca

@@ -4,15 +4,15 @@
 namespace barehca::model::mthca {
 namespace {
 
-BREACH(rules.special_config, SavingAllOfConfigurationSpace) { card->read_config(0x5c, 4); }
+BREACH(hca_rules.special_config, SavingAllOfConfigurationSpace) { card->read_config(0x5c, 4); }
 
-BREACH(rules.reset_silence, RestoringConfigurationAtOnce) {
+BREACH(hca_rules.reset_silence, RestoringConfigurationAtOnce) {
   write(reset_offset, 1);
   enable_pci();
 }
 
-BREACH(rules.unknown_register, LittleEndianReset) { write(reset_offset, 0x01000000); }
-BREACH(rules.unknown_register, ReadingADoorbell) { card->read_bar(uar_bar, send_doorbell_offset, 4); }
+BREACH(hca_rules.unknown_register, LittleEndianReset) { write(reset_offset, 0x01000000); }
+BREACH(hca_rules.unknown_register, ReadingADoorbell) { card->read_bar(uar_bar, send_doorbell_offset, 4); }
 BREACH(firmware_rules.hcr_width, WideHcrWrite) { card->write_bar(register_bar, hcr_offset, 8, 0); }
 
 BREACH(firmware_rules.hcr_busy, PostingOverARunningCommand) {
@@ -202,54 +202,54 @@ BREACH(firmware_rules.multicast_chain, GroupInAnotherBucket) {
   command(Opcode::write_mgm, entry.bytes, {.modifier = static_cast<u32>(read_hcr().get(hcr.output)) ^ 1});
 }
 
-BREACH(rules.table_layout, ExtendedQpsAssumedToBe32Bytes) {
+BREACH(hca_rules.table_layout, ExtendedQpsAssumedToBe32Bytes) {
   map_tables();
   command(Opcode::init_hca, real_layout().set(init_hca.mgm_base, icm::eqpc + (32 << 16)).bytes);
 }
 
-BREACH(rules.table_layout, UnalignedTable) {
+BREACH(hca_rules.table_layout, UnalignedTable) {
   map_tables();
   command(Opcode::init_hca,
           real_layout().set(init_hca.uar_scratch_base, icm::mtt + icm::chunk + page_bytes).bytes);
 }
 
-BREACH(rules.table_layout, BucketsAsALogarithm) {
+BREACH(hca_rules.table_layout, BucketsAsALogarithm) {
   map_tables();
   command(Opcode::init_hca, real_layout().set(init_hca.mgm_buckets, 12).bytes);
 }
 
-BREACH(rules.object_reserved, ReservedQp) {
+BREACH(hca_rules.object_reserved, ReservedQp) {
   ready();
   modify(plan_qp(QpcService::rc, 0x103ff), Opcode::rst2init_qp);
 }
 
-BREACH(rules.object_reserved, ReservedPd) {
+BREACH(hca_rules.object_reserved, ReservedPd) {
   ready();
   create(plan_region().set(mpt.pd, 3));
 }
 
-BREACH(rules.object_state, CqCreatedTwice) {
+BREACH(hca_rules.object_state, CqCreatedTwice) {
   ready();
   create(cq);
 }
 
-BREACH(rules.object_state, CqNamedByItsIndexAlone) {
+BREACH(hca_rules.object_state, CqNamedByItsIndexAlone) {
   ready();
   command(Opcode::hw2sw_cq, {.modifier = cq.number & 0xfff});
 }
 
-BREACH(rules.object_in_use, CqDestroyedUnderAQp) {
+BREACH(hca_rules.object_in_use, CqDestroyedUnderAQp) {
   ready();
   modify(plan_qp(), Opcode::rst2init_qp);
   command(Opcode::hw2sw_cq, {.modifier = cq.number});
 }
 
-BREACH(rules.object_leaked, ClosingWithLiveObjects) {
+BREACH(hca_rules.object_leaked, ClosingWithLiveObjects) {
   ready();
   EXPECT_EQ(command(Opcode::close_hca), Status::ok);
 }
 
-BREACH(rules.mpt_key, KeyNotInIndexForm) {
+BREACH(hca_rules.mpt_key, KeyNotInIndexForm) {
   ready();
   Image<Mpt> region = plan_region();
   const u32 index = region.get(mpt.key) & 0xffff;
@@ -262,7 +262,7 @@ BREACH(rules.mpt_key_optimisation, BrokenKeyPromise) {
   create(plan_region().set(mpt.key, 0x0042043b));
 }
 
-BREACH(rules.mpt_physical, RemoteAccessToAllOfMemory) {
+BREACH(hca_rules.mpt_physical, RemoteAccessToAllOfMemory) {
   ready();
   create(plan_region().set(mpt.physical, true));
 }
@@ -273,19 +273,19 @@ BREACH(rules.mtt_range, RelativeMttAddress) {
   create(region.set(mpt.mtt_address, region.get(mpt.mtt_address) - icm::mtt));
 }
 
-BREACH(rules.mtt_entry, MttWithoutItsPresentBit) {
+BREACH(hca_rules.mtt_entry, MttWithoutItsPresentBit) {
   ready();
   const Image<Mpt> region = plan_region();
   mtt_entry.present.write(icm_bytes(region.get(mpt.mtt_address) + MttEntry::size), false);
   create(region);
 }
 
-BREACH(rules.mtt_entry, SmallPagesInALargePageRegion) {
+BREACH(hca_rules.mtt_entry, SmallPagesInALargePageRegion) {
   ready();
   create(plan_region().set(mpt.log_page_size, 1));
 }
 
-BREACH(rules.mtt_changed, PadLandsOnANeighbour) {
+BREACH(hca_rules.mtt_changed, PadLandsOnANeighbour) {
   ready();
   const Image<Mpt> region = plan_region();
   create(region);

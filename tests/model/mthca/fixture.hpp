@@ -1,6 +1,6 @@
 #pragma once
 
-#include "lib/model/mthca/firmware/rules.hpp"
+#include "lib/model/firmware/rules.hpp"
 #include "lib/model/mthca/rules.hpp"
 #include "tests/model/mthca/queues.hpp"
 

@@ -4,7 +4,7 @@
 namespace barehca::model::mthca {
 namespace {
 
-BREACH(rules.context_field, MtuOf4096) {
+BREACH(hca_rules.context_field, MtuOf4096) {
   ready();
   TestQp qp = plan_qp();
   qp.context.set(qpc.mtu, 5);
@@ -12,7 +12,7 @@ BREACH(rules.context_field, MtuOf4096) {
   modify(qp, Opcode::init2rtr_qp);
 }
 
-BREACH(rules.context_field, MigrationStateLeftZero) {
+BREACH(hca_rules.context_field, MigrationStateLeftZero) {
   ready();
   TestQp qp = plan_qp();
   qp.context.set(qpc.migration, QpcMigration::armed);
@@ -61,23 +61,23 @@ BREACH(rules.ring_owner, CqeNotHandedBack) {
   }
 }
 
-BREACH(rules.ring_consumer, CqConsumerAheadOfTheCard) {
+BREACH(hca_rules.ring_consumer, CqConsumerAheadOfTheCard) {
   connect_pair();
   doorbell_record.counter.write(record(cq.context.get(cqc.consumer_record)), 1);
   exchange();
 }
 
-BREACH(rules.ring_consumer, EqConsumerMaskedToTheRing) {
+BREACH(hca_rules.ring_consumer, EqConsumerMaskedToTheRing) {
   activate();
   write(register_at(query_fw.eq_set_ci_address) + 8 * eq.number, 0);
 }
 
-BREACH(rules.ring_overrun, NineSendsInARingOfEight) {
+BREACH(hca_rules.ring_overrun, NineSendsInARingOfEight) {
   connect_pair();
   ring(stage(client, std::vector(9, plain_send())));
 }
 
-BREACH(rules.ring_overrun, SpareSrqWqePosted) {
+BREACH(hca_rules.ring_overrun, SpareSrqWqePosted) {
   ready();
   TestSrq srq = plan_srq();
   create(srq);
@@ -127,7 +127,7 @@ BREACH(rules.record_counter, CounterOfMoreThan16Bits) {
   ring(doorbell);
 }
 
-BREACH(rules.srq_credits, QpOnAnSrqWithCredits) {
+BREACH(hca_rules.srq_credits, QpOnAnSrqWithCredits) {
   ready();
   const TestSrq srq = plan_srq();
   create(srq);
@@ -163,7 +163,7 @@ BREACH(rules.qp_special, Qp1AsAnOrdinaryDatagramQp) {
   modify(plan_qp(QpcService::ud, 0x402), Opcode::rst2init_qp);
 }
 
-BREACH(rules.static_rate, RateInTheVerbsEncoding) {
+BREACH(hca_rules.static_rate, RateInTheVerbsEncoding) {
   ready();
   TestQp qp = plan_qp();
   qp.set_path(qp.path().set(qp_path.static_rate, 6));
@@ -171,7 +171,7 @@ BREACH(rules.static_rate, RateInTheVerbsEncoding) {
   modify(qp, Opcode::init2rtr_qp);
 }
 
-BREACH(rules.eq_overflow, EqConsumerNeverWritten) {
+BREACH(hca_rules.eq_overflow, EqConsumerNeverWritten) {
   ready();
   for (int count = 0; count < 65; ++count) {
     post(words_for(Opcode::nop, {.event = true}));

@@ -7,7 +7,7 @@ namespace barehca::model::mthca {
 namespace {
 
 TEST(RuleTable, EveryRuleOfTheFrontEndIsBrokenByATest) {
-  for (const auto table : {rules_of<FirmwareRules>(), rules_of<Rules>()}) {
+  for (const auto table : {rules_of<FirmwareRules>(), rules_of<HcaRules>(), rules_of<Rules>()}) {
     for (const Rule& rule : table)
       EXPECT_GT(std::ranges::count(Breach::covered(), rule.name), 0) << rule.name;
   }
@@ -22,6 +22,7 @@ TEST(RuleTable, TheManualListsExactlyTheRulesOfTheCode) {
     if (in_rules && line.starts_with("| `")) documented.insert(line);
   }
   for (const Rule& rule : all_rules()) {
+    if (rule.name.starts_with("connectx.")) continue;  // those have a page of their own
     const std::string row = fmt::format(
         "| `{}`{} | {} |", rule.name, rule.severity == Severity::warning ? " (warning)" : "", rule.statement);
     EXPECT_EQ(documented.erase(row), 1U) << "add to docs/model.md:\n" << row;

@@ -8,7 +8,7 @@
 
 #include "lib/model/catalog.hpp"
 #include "lib/model/core/cable.hpp"
-#include "lib/model/mthca/firmware/layout.hpp"
+#include "lib/model/firmware/layout.hpp"
 #include "lib/model/mthca/layout/commands.hpp"
 #include "lib/model/mthca/layout/completions.hpp"
 #include "lib/model/mthca/layout/contexts.hpp"

@@ -7,14 +7,14 @@ namespace {
 constexpr u64 send_at = Script::uar * page_bytes + send_doorbell_offset;
 constexpr u64 arm_at = Script::uar * page_bytes + cq_doorbell_offset;
 
-BREACH(rules.doorbell_halves, HalvesReversed) { card->write_bar(uar_bar, send_at + 4, 4, 0); }
+BREACH(hca_rules.doorbell_halves, HalvesReversed) { card->write_bar(uar_bar, send_at + 4, 4, 0); }
 
-BREACH(rules.doorbell_halves, HalvesInterleaved) {
+BREACH(hca_rules.doorbell_halves, HalvesInterleaved) {
   card->write_bar(uar_bar, send_at, 4, 0);
   card->write_bar(uar_bar, arm_at, 4, 0);
 }
 
-BREACH(rules.doorbell_halves, LoneHalf) {
+BREACH(hca_rules.doorbell_halves, LoneHalf) {
   open();
   card->write_bar(uar_bar, send_at, 4, 0);
   command(Opcode::close_hca);
@@ -22,19 +22,19 @@ BREACH(rules.doorbell_halves, LoneHalf) {
 
 BREACH(rules.doorbell_receive, TavorReceiveDoorbell) { card->write_bar(uar_bar, send_at + 8, 8, 0); }
 
-BREACH(rules.doorbell_object, DoorbellWithTheIndexAlone) {
+BREACH(hca_rules.doorbell_object, DoorbellWithTheIndexAlone) {
   connect_pair();
   ring(stage(client, {plain_send()}).set(send_doorbell.qpn, client.number & 0xffff));
 }
 
-BREACH(rules.doorbell_object, SendInInit) {
+BREACH(hca_rules.doorbell_object, SendInInit) {
   ready();
   TestQp qp = plan_qp();
   modify(qp, Opcode::rst2init_qp);
   send(qp, plain_send());
 }
 
-BREACH(rules.doorbell_page, DoorbellOnAnotherPage) {
+BREACH(hca_rules.doorbell_page, DoorbellOnAnotherPage) {
   ready();
   ring(record_arming(cq, ArmCommand::any, 1), uar + 1);
 }
@@ -73,7 +73,7 @@ BREACH(rules.doorbell_link, WrongSurvivorInPlainMemory) {
   card->collect_doorbells(uar * page_bytes, page);
 }
 
-BREACH(rules.doorbell_arm, TavorSolicitedCommand) {
+BREACH(hca_rules.doorbell_arm, TavorSolicitedCommand) {
   ready();
   ring(record_arming(cq, ArmCommand{3}, 1));
 }
@@ -98,14 +98,14 @@ BREACH(rules.wqe_link, ReceiveRingNotLinked) {
   exchange();
 }
 
-BREACH(rules.wqe_size, WqeLargerThanItsStride) {
+BREACH(hca_rules.wqe_size, WqeLargerThanItsStride) {
   connect_pair();
   const auto doorbell = stage(client, {plain_send(), plain_send()});
   wqe_link.units.write(send_slot(client, 0), stride / wqe_unit + 1);
   ring(doorbell);
 }
 
-BREACH(rules.wqe_size, FullSlotOf512Bytes) {
+BREACH(hca_rules.wqe_size, FullSlotOf512Bytes) {
   activate();
   TestQp qp = plan_qp();
   qp.context.set(qpc.log_sq_size, 0).set(qpc.log_sq_stride, 5);
@@ -116,12 +116,12 @@ BREACH(rules.wqe_size, FullSlotOf512Bytes) {
   ring(doorbell);
 }
 
-BREACH(rules.wqe_size, WriteWithNoRemoteAddress) {
+BREACH(hca_rules.wqe_size, WriteWithNoRemoteAddress) {
   connect_pair();
   send(client, Wqe{WqeOpcode::write});
 }
 
-BREACH(rules.wqe_opcode, ReadOnUc) {
+BREACH(hca_rules.wqe_opcode, ReadOnUc) {
   activate();
   TestQp qp = plan_qp(QpcService::uc);
   bring_to_rts(qp, qp.number);
@@ -133,19 +133,19 @@ BREACH(rules.wqe_flags, FlagBitZeroClear) {
   send(client, Wqe{WqeOpcode::send, send_control.signalled.mask()});
 }
 
-BREACH(rules.wqe_segments, InlineHeaderNotCounted) {
+BREACH(hca_rules.wqe_segments, InlineHeaderNotCounted) {
   connect_pair();
   send(client, Wqe{WqeOpcode::send}.add(
                    Image<DataSegment>{}.set(data_segment.is_inline, true).set(data_segment.length, 13)));
 }
 
-BREACH(rules.wqe_segments, ShortAtomicResult) {
+BREACH(hca_rules.wqe_segments, ShortAtomicResult) {
   connect_pair();
   send(client,
        Wqe{WqeOpcode::fetch_add}.add(Image<RemoteSegment>{}).add(Image<AtomicSegment>{}).add(buffer(4)));
 }
 
-BREACH(rules.wqe_zero_length, EmptyGatherEntry) {
+BREACH(hca_rules.wqe_zero_length, EmptyGatherEntry) {
   connect_pair();
   send(client, plain_send().add(buffer(0)));
 }

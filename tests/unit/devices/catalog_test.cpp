@@ -79,7 +79,7 @@ TEST(ModelOptions, CaseAndSpacesMatterOnlyInAFileName) {
   EXPECT_EQ(options.seed, 16U);
   EXPECT_TRUE(options.stepped);
   EXPECT_TRUE(options.doorbell_in_memory);
-  EXPECT_TRUE(options.old_firmware);
+  EXPECT_TRUE(options.quirks.contains("old-firmware"));
 }
 
 TEST(ModelOptions, ABadOneIsQuotedBesideTheGoodOnes) {

@@ -4,8 +4,8 @@
 #include <exception>
 
 #include "lib/model/core/card.hpp"
-#include "lib/model/mthca/firmware/layout.hpp"
-#include "lib/model/mthca/firmware/rules.hpp"
+#include "lib/model/firmware/layout.hpp"
+#include "lib/model/firmware/rules.hpp"
 
 namespace barehca::model {
 

@@ -1,4 +1,4 @@
-#include "lib/model/mthca/firmware/icm_map.hpp"
+#include "lib/model/firmware/icm_map.hpp"
 
 #include <algorithm>
 #include <unordered_set>

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "lib/model/mthca/firmware/icm_map.hpp"
+#include "lib/model/firmware/icm_map.hpp"
 #include "lib/wire/packet.hpp"
 
 namespace barehca::model {
@@ -12,7 +12,8 @@ class MulticastTable : Immovable {
     u64 base;
     u32 entry_bytes;
     u32 entries;
-    u32 buckets;  // the first so many entries; the rest take the overflow
+    u32 buckets;                  // the first so many entries; the rest take the overflow
+    bool counts_members = false;  // ConnectX; an InfiniHost marks each member valid
   };
 
   MulticastTable(IcmMap& icm, const Shape& shape, u64 secret);

@@ -3,7 +3,7 @@
 
 #include <map>
 
-#include "lib/model/mthca/firmware/lent_pages.hpp"
+#include "lib/model/firmware/lent_pages.hpp"
 
 namespace barehca::model {
 

@@ -62,6 +62,7 @@ struct MgmHeader {
   static constexpr u32 size = 0x20;
   static constexpr u32 gid_at = 0x10;
   Field<MgmHeader> next_index{"next_index", 0x00, 31, 6};
+  Field<MgmHeader> member_count{"member_count", 0x04, 31, 0};  // ConnectX only; 0 above it for InfiniBand
 };
 inline constexpr MgmHeader mgm_header;
 

@@ -2,7 +2,7 @@
 
 #include <unordered_set>
 
-#include "lib/model/mthca/firmware/command.hpp"
+#include "lib/model/firmware/command.hpp"
 
 namespace barehca::model {
 

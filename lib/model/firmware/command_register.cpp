@@ -1,4 +1,4 @@
-#include "lib/model/mthca/firmware/command_register.hpp"
+#include "lib/model/firmware/command_register.hpp"
 
 namespace barehca::model {
 namespace {

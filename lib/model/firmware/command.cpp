@@ -1,4 +1,4 @@
-#include "lib/model/mthca/firmware/command.hpp"
+#include "lib/model/firmware/command.hpp"
 
 #include <algorithm>
 

@@ -1,4 +1,4 @@
-#include "lib/model/mthca/firmware/multicast_table.hpp"
+#include "lib/model/firmware/multicast_table.hpp"
 
 #include <algorithm>
 
@@ -44,9 +44,14 @@ void MulticastTable::read(const Command& command) const {
 
 MulticastTable::Entry MulticastTable::decode(ConstBytes bytes) const {
   Entry entry{load<wire::Gid>(&bytes[MgmHeader::gid_at]), mgm_header.next_index.read(bytes.data()), {}};
-  for (u32 slot = 0; MgmHeader::size + slot * MgmMember::size < bytes.size(); ++slot) {
+  const u32 room = (bytes.size() - MgmHeader::size) / MgmMember::size;
+  const u32 slots = shape_.counts_members ? mgm_header.member_count.read(bytes.data()) : room;
+  if (slots > room) {
+    refuse(icm_.card(), firmware_rules.multicast_members, "counted {:#x} members where {} fit", slots, room);
+  }
+  for (u32 slot = 0; slot < slots; ++slot) {
     const auto member = Image<MgmMember>::from(&bytes[MgmHeader::size + slot * MgmMember::size]);
-    if (!member.get(mgm_member.valid)) continue;
+    if (!shape_.counts_members && !member.get(mgm_member.valid)) continue;
     const u32 qpn = member.get(mgm_member.qpn);
     if (slot != entry.members.size() || std::ranges::count(entry.members, qpn) != 0) {
       refuse(icm_.card(), firmware_rules.multicast_members, "put QP {:#x} in slot {}, after {} members", qpn,

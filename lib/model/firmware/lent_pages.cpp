@@ -1,4 +1,4 @@
-#include "lib/model/mthca/firmware/lent_pages.hpp"
+#include "lib/model/firmware/lent_pages.hpp"
 
 namespace barehca::model {
 namespace {

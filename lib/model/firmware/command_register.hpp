@@ -2,7 +2,7 @@
 
 #include <deque>
 
-#include "lib/model/mthca/firmware/command.hpp"
+#include "lib/model/firmware/command.hpp"
 
 namespace barehca::model {
 
