@@ -32,7 +32,7 @@ describe_machine() {
     -m "$memory" -object "memory-backend-memfd,id=ram,size=$memory,share=on"
     -nodefaults -nic none -display none -no-reboot
     -chardev "file,id=console,path=$(escaped "$run/console")" -serial chardev:console
-    -kernel "$kernel/boot/vmlinuz-$kernel_version" -initrd "$run/initramfs.cpio"
+    -kernel "$kernel/vmlinux" -initrd "$run/initramfs.cpio"
     -append "${kernel_arguments[*]}")
   [[ $iommu == off ]] || qemu+=(-device "intel-iommu,intremap=on,aw-bits=48")
   share_folder host / ,readonly=on 1.0

@@ -16,7 +16,7 @@ common() (
 )
 
 check_prerequisites() {
-  hash qemu-system-x86_64 busybox cpio depmod ip 2>/dev/null || common install_packages lab || exit "$lab_failed"
+  hash qemu-system-x86_64 busybox cpio depmod ip xz 2>/dev/null || common install_packages lab || exit "$lab_failed"
   if ldd "$(command -v busybox)" &>/dev/null; then
     die "busybox is linked dynamically; install the package busybox-static"
   fi
@@ -51,8 +51,16 @@ unpack_kernel() {
 
   for folder in "${module_folders[@]}"; do members+=("./lib/modules/*/kernel/$folder"); done
   dpkg-deb --fsys-tarfile "$into"/*.deb | tar -x -C "$into" --wildcards --no-wildcards-match-slash "${members[@]}"
-  rm "$into"/*.deb
+  decompress_kernel "$into"/boot/vmlinuz-* >"$into/vmlinux"
+  rm -r "$into"/*.deb "${into:?}/boot"
   depmod --basedir "$into" "$(ls "$into/lib/modules")"
+}
+
+# QEMU can start the plain ELF file, which spares the guest some seconds of emulated decompression.
+decompress_kernel() {
+  local image=$1 start
+  start=$(LC_ALL=C grep --text --byte-offset --only-matching --max-count=1 $'\xfd7zXZ' "$image")
+  xz --decompress --single-stream < <(tail --bytes="+$((${start%%:*} + 1))" "$image")
 }
 
 fetch_kernel() {
@@ -60,8 +68,8 @@ fetch_kernel() {
   mkdir -p "$build/lab"
   {
     flock 9 # several labs may start at once
-    if [[ ! -d $kernel ]]; then
-      rm -rf "$kernel.partial"
+    if [[ ! -e $kernel/vmlinux ]]; then
+      rm -rf "$kernel" "$kernel.partial"
       mkdir "$kernel.partial"
       unpack_kernel "$kernel.partial"
       mv "$kernel.partial" "$kernel"
