@@ -141,10 +141,8 @@ Report run_requester(const BenchOptions& options, Cards& cards, Memory& memory) 
   return report;
 }
 
-Report run_server(const BenchOptions& options, Cards& cards, Memory& memory) {
+Report run_server(const BenchOptions& options, Listener& listener, Cards& cards, Memory& memory) {
   Responder responder{station_on(cards.near(), memory, options)};
-  Listener listener{*options.listen};
-  tell(fmt::format("waiting for a client on {}", listener.address().text()));
   Connection connection = listener.accept(options.timeout);
   const Served served = serve(connection, responder);
 
@@ -158,13 +156,18 @@ Report run_server(const BenchOptions& options, Cards& cards, Memory& memory) {
 
 void run_bench(const BenchOptions& options) {
   check_options(options);
+  // Before the wait for an active port: back to back, the link comes up only once the client has started.
+  std::optional<Listener> listener;
+  if (options.listen) {
+    tell(fmt::format("waiting for a client on {}", listener.emplace(*options.listen).address().text()));
+  }
   const u32 buffers = options.connect || options.listen ? 1 : 2;
   // Declared first: the cards lose their access to the memory before it is freed.
   Memory memory{buffer_bytes(options.size.value_or(default_sweep_size)), buffers,
                 options.eal ? std::optional{options.eal_arguments} : std::nullopt};
   Cards cards{options};
   const Report report =
-      options.listen ? run_server(options, cards, memory) : run_requester(options, cards, memory);
+      listener ? run_server(options, *listener, cards, memory) : run_requester(options, cards, memory);
   cards.close();
 
   if (options.json) {
