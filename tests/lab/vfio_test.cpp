@@ -85,7 +85,7 @@ TEST_F(Vfio, RunsOnItsOwnHugepagesOrOrdinaryPages) {
 }
 
 TEST_F(Vfio, PinsLittleWhenIdleAndMoreOnlyWhileNeeded) {
-  constexpr int many = 3000;  // with their rings, far more than the slack of an idle card
+  constexpr int many = 1000;  // their rings alone outgrow the spare pages of an idle card
   auto device = Device::open(lab_card(0));
   const std::uint64_t limit = (device.info().family == "mthca" ? 16 : 32) * mib;
   const std::uint64_t idle = pinned_bytes();

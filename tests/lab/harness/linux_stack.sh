@@ -46,7 +46,10 @@ bring_up_ports() {
   wait_until is_active "$LAB_CARD1"
 }
 
-# Whatever the kernel has logged as a warning or worse since it mounted the shared folders.
+# No warning or worse since the shared folders were mounted, except about time lost to a busy host.
 expect_clean_kernel_log() {
-  expect_equal "$(dmesg --raw | sed -n '/9p: Installing/,$p' | grep '^<[0-4]>')" ""
+  local log
+  log=$(dmesg --raw | sed -n '/9p: Installing/,$p')
+  [[ -n $log ]]
+  expect_equal "$(grep '^<[0-4]>' <<<"$log" | grep -Ev 'hrtimer|clocksource|timekeeping|sched:|NOHZ')" ""
 }

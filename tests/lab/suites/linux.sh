@@ -95,7 +95,12 @@ check_pingpong_polling() {
 }
 
 capture_pingpong_polling() {
-  expect_equal "$(captured _ws.malformed frame.number)" ""
+  local malformed opcodes
+  malformed=$(captured _ws.malformed frame.number)
+  expect_equal "$malformed" ""
+  # Only these pingpongs use that service level: RC's three sends and its ACK, UC's three, and UD's one.
+  opcodes=$(captured "infiniband.lrh.sl == 1" infiniband.bth.opcode | sort -nu | xargs)
+  expect_equal "$opcodes" "0 1 2 17 32 33 34 100"
 }
 
 check_pingpong_events() {
