@@ -1,101 +1,37 @@
 // Posting and polling: the C structures are the C++ ones under other names, so nothing is converted.
+
+// Or GCC takes each Posted apart and builds it again, and then makes no tail call.
+#ifndef __clang__
+#pragma GCC optimize("no-tree-sra")
+#endif
+
 #include "lib/capi/boundary.hpp"
 #include "lib/capi/handles.hpp"
 
 using namespace barehca;
 
-namespace {
+// Defines bhca_post_NAME and bhca_post_NAMEs. They take the C++ types, under the C symbols, because GCC
+// makes a tail call only if the return types are the very same.
+#define DEFINE_POSTS(name, queue, Kind)                                                                   \
+  BHCA_API Posted post_one(bhca_##queue& into, const Kind& request) noexcept asm("bhca_post_" name);      \
+  BHCA_API Posted post_burst(bhca_##queue& into, const Kind* burst,                                       \
+                             size_t count) noexcept asm("bhca_post_" name "s");                           \
+  Posted post_one(bhca_##queue& into, const Kind& request) noexcept { return into.handle.post(request); } \
+  Posted post_burst(bhca_##queue& into, const Kind* burst, size_t count) noexcept {                       \
+    return into.handle.post(std::span{burst, count});                                                     \
+  }
 
-template <class Kind, class Queue, class Request>
-bhca_posted post(Queue* queue, const Request* request) noexcept {
-  return std::bit_cast<bhca_posted>(queue->handle.post(*reinterpret_cast<const Kind*>(request)));
-}
-
-template <class Kind, class Queue, class Request>
-bhca_posted post(Queue* queue, const Request* burst, size_t count) noexcept {
-  return std::bit_cast<bhca_posted>(
-      queue->handle.post(std::span{reinterpret_cast<const Kind*>(burst), count}));
-}
-
-}  // namespace
-
-bhca_posted bhca_post_send(bhca_qp* qp, const bhca_send* request) { return post<Send>(qp, request); }
-
-bhca_posted bhca_post_sends(bhca_qp* qp, const bhca_send* burst, size_t count) {
-  return post<Send>(qp, burst, count);
-}
-
-bhca_posted bhca_post_write(bhca_qp* qp, const bhca_write* request) { return post<Write>(qp, request); }
-
-bhca_posted bhca_post_writes(bhca_qp* qp, const bhca_write* burst, size_t count) {
-  return post<Write>(qp, burst, count);
-}
-
-bhca_posted bhca_post_read(bhca_qp* qp, const bhca_read* request) { return post<Read>(qp, request); }
-
-bhca_posted bhca_post_reads(bhca_qp* qp, const bhca_read* burst, size_t count) {
-  return post<Read>(qp, burst, count);
-}
-
-bhca_posted bhca_post_datagram(bhca_qp* qp, const bhca_datagram* request) {
-  return post<Datagram>(qp, request);
-}
-
-bhca_posted bhca_post_datagrams(bhca_qp* qp, const bhca_datagram* burst, size_t count) {
-  return post<Datagram>(qp, burst, count);
-}
-
-bhca_posted bhca_post_compare_swap(bhca_qp* qp, const bhca_compare_swap* request) {
-  return post<CompareSwap>(qp, request);
-}
-
-bhca_posted bhca_post_compare_swaps(bhca_qp* qp, const bhca_compare_swap* burst, size_t count) {
-  return post<CompareSwap>(qp, burst, count);
-}
-
-bhca_posted bhca_post_fetch_add(bhca_qp* qp, const bhca_fetch_add* request) {
-  return post<FetchAdd>(qp, request);
-}
-
-bhca_posted bhca_post_fetch_adds(bhca_qp* qp, const bhca_fetch_add* burst, size_t count) {
-  return post<FetchAdd>(qp, burst, count);
-}
-
-bhca_posted bhca_post_request(bhca_qp* qp, const bhca_request* request) { return post<Request>(qp, request); }
-
-bhca_posted bhca_post_requests(bhca_qp* qp, const bhca_request* burst, size_t count) {
-  return post<Request>(qp, burst, count);
-}
-
-bhca_posted bhca_post_receive(bhca_qp* qp, const bhca_receive* request) { return post<Receive>(qp, request); }
-
-bhca_posted bhca_post_receives(bhca_qp* qp, const bhca_receive* burst, size_t count) {
-  return post<Receive>(qp, burst, count);
-}
-
-bhca_posted bhca_post_srq_receive(bhca_srq* srq, const bhca_receive* request) {
-  return post<Receive>(srq, request);
-}
-
-bhca_posted bhca_post_srq_receives(bhca_srq* srq, const bhca_receive* burst, size_t count) {
-  return post<Receive>(srq, burst, count);
-}
-
-bhca_posted bhca_post_scatter_receive(bhca_qp* qp, const bhca_scatter_receive* request) {
-  return post<ScatterReceive>(qp, request);
-}
-
-bhca_posted bhca_post_scatter_receives(bhca_qp* qp, const bhca_scatter_receive* burst, size_t count) {
-  return post<ScatterReceive>(qp, burst, count);
-}
-
-bhca_posted bhca_post_srq_scatter_receive(bhca_srq* srq, const bhca_scatter_receive* request) {
-  return post<ScatterReceive>(srq, request);
-}
-
-bhca_posted bhca_post_srq_scatter_receives(bhca_srq* srq, const bhca_scatter_receive* burst, size_t count) {
-  return post<ScatterReceive>(srq, burst, count);
-}
+DEFINE_POSTS("send", qp, Send)
+DEFINE_POSTS("write", qp, Write)
+DEFINE_POSTS("read", qp, Read)
+DEFINE_POSTS("datagram", qp, Datagram)
+DEFINE_POSTS("compare_swap", qp, CompareSwap)
+DEFINE_POSTS("fetch_add", qp, FetchAdd)
+DEFINE_POSTS("request", qp, Request)
+DEFINE_POSTS("receive", qp, Receive)
+DEFINE_POSTS("scatter_receive", qp, ScatterReceive)
+DEFINE_POSTS("srq_receive", srq, Receive)
+DEFINE_POSTS("srq_scatter_receive", srq, ScatterReceive)
 
 size_t bhca_poll(bhca_cq* cq, bhca_completion* into, size_t room) {
   return cq->handle.poll({reinterpret_cast<Completion*>(into), room});

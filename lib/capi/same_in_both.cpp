@@ -6,8 +6,9 @@
 namespace barehca {
 namespace {
 
-#define SAME_FIELD(C, Cpp, field) \
-  static_assert(offsetof(C, field) == offsetof(Cpp, field) && sizeof(C::field) == sizeof(Cpp::field))
+#define SAME_FIELD(C, Cpp, field)                             \
+  static_assert(offsetof(C, field) == offsetof(Cpp, field) && \
+                same_size<decltype(C::field), decltype(Cpp::field)>)
 
 template <class C, class Cpp>
 constexpr bool same_size = sizeof(C) == sizeof(Cpp) && alignof(C) == alignof(Cpp);

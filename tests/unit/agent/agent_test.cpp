@@ -210,7 +210,8 @@ TEST_F(Agent, DropsAndCountsDatagramsOfTheWrongSizeOrClass) {
 }
 
 TEST_F(Agent, StillAnswersAfterThousandsOfRandomRequests) {
-  std::mt19937 random{1};
+  std::seed_seq seed{1};
+  std::mt19937 random{seed};
   const std::array classes{Class::lid_routed, Class::directed_route, Class::performance, other_class};
   const std::array routes{to_high(0), to_high(1)};
   for (int round = 0; round < 100; ++round) {
