@@ -29,7 +29,12 @@ bool CommandRegister::check_width(u64 offset, u32 width) {
 u32 CommandRegister::read(u64 offset, u32 width) {
   if (!check_width(offset, width)) return ~0U;
   if (offset == control_offset && words_.get(hcr.go) && !halted_ && !jobs_.empty()) {
-    if (Job& job = jobs_.front(); job.polls_left > 0 && --job.polls_left == 0) advance();
+    u32& polls_left = jobs_.front().polls_left;
+    if (polls_left == 1) {
+      advance();
+    } else if (polls_left > 1) {
+      --polls_left;
+    }
   }
   return load<u32>(&words_.bytes[offset]);
 }

@@ -31,16 +31,16 @@ class Breach : public Behaviour {
 };
 
 #define BREACH(rule, name)                                                     \
-  class name : public Breach {                                                 \
+  class Breach##name : public Breach {                                         \
    protected:                                                                  \
     void misbehave();                                                          \
     static inline const auto listed = covered().emplace_back(name_of((rule))); \
   };                                                                           \
-  TEST_F(name, IsReported) {                                                   \
+  TEST_F(Breach##name, IsReported) {                                           \
     misbehave();                                                               \
     expect_first_report((rule));                                               \
   }                                                                            \
-  void name::misbehave()
+  void Breach##name::misbehave()
 
 constexpr std::string_view name_of(const Rule& rule) { return rule.name; }
 
