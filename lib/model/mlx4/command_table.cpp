@@ -90,6 +90,7 @@ constexpr std::array commands{
     CommandEntry{Opcode::map_icm, {"MAP_ICM", mailbox}, icm_sized, hca_open, step<&Firmware::map_icm>},
     CommandEntry{Opcode::unmap_icm, {"UNMAP_ICM"}, icm_sized, hca_open, step<&Firmware::unmap_icm>},
     CommandEntry{Opcode::init_hca, {"INIT_HCA", mailbox, 20ms}, icm_sized, icm_sized, step<&Firmware::open_hca>},
+    open(Opcode::query_hca, {"QUERY_HCA"}, step<&Firmware::describe_hca>),
     open(Opcode::close_hca, {"CLOSE_HCA"}, step<&Firmware::close_hca>, modifiers(0, 1)),
 
     open(Opcode::set_port, {"SET_PORT", mailbox}, on_port<&Ports::configure>),

@@ -10,6 +10,7 @@ constexpr u64 icm_per_auxiliary_page = 2 << 20;
 constexpr u64 auxiliary_fixed_pages = 21;
 
 constexpr u32 read_static_config = 2;  // an opcode modifier; 0 writes
+constexpr u32 core_clock_mhz = 427;
 
 constexpr std::array<std::string_view, 4> phase_names{"before RUN_FW", "after RUN_FW", "after SET_ICM_SIZE",
                                                       "after INIT_HCA"};
@@ -109,6 +110,10 @@ void Firmware::map_icm(Command& command) {
 void Firmware::open_hca(Command& command) {
   hca_ = std::make_unique<Hca>(chip_, icm_, icm_size_, command.input_block<InitHca>());
   phase_ = Phase::hca_open;
+}
+
+void Firmware::describe_hca(Command& command) {
+  command.reply(Image{hca_->options}.set(init_hca.core_clock, core_clock_mhz).bytes);
 }
 
 void Firmware::close_hca(Command& /*command*/) {

@@ -33,6 +33,7 @@ class Firmware final : CommandHandler {
   void map_auxiliary_area(Command& command);
   void map_icm(Command& command);
   void open_hca(Command& command);
+  void describe_hca(Command& command);
   void close_hca(Command& command);
   void unmap_icm(Command& command);
   void unmap_auxiliary_area(Command& command);

@@ -14,6 +14,7 @@ enum class Opcode : u16 {
   close_hca = 0x008,
   init_port = 0x009,
   close_port = 0x00a,
+  query_hca = 0x00b,
   set_port = 0x00c,
   sw2hw_mpt = 0x00d,
   hw2sw_mpt = 0x00f,
@@ -174,6 +175,7 @@ struct InitHca {
   static constexpr u32 size = 0x200;
   static constexpr u32 known_version = 2;
   Field<InitHca> version{"version", 0x00, 31, 24};
+  Field<InitHca> core_clock{"core_clock", 0x0c, 31, 16};  // in MHz; only QUERY_HCA gives it
   Field<InitHca> cache_line{"cache_line", 0x0c, 15, 12};  // Linux
   Field<InitHca, bool> big_endian_host{"big_endian_host", 0x14, 1, 1};
   Field<InitHca, bool> check_ud_port{"check_ud_port", 0x14, 0, 0};
