@@ -2,6 +2,8 @@
 
 #include <linux/pci_regs.h>
 
+#include <cstdlib>
+
 #include "drivers/card_table.hpp"
 #include "drivers/host_cards.hpp"
 #include "lib/base/fail.hpp"
@@ -38,9 +40,16 @@ Slot claim_model(std::string_view description, const DeviceOptions& options) {
   return slot;
 }
 
+/// A program that has been given privileges does not take it from its caller.
+std::string_view default_name() {
+  const char* const name = ::secure_getenv("BAREHCA_DEVICE");
+  return name != nullptr ? name : "";
+}
+
 }  // namespace
 
 Slot claim(std::string_view name, const DeviceOptions& options) {
+  if (trimmed(name).empty()) name = default_name();
   if (name.size() > longest_name) {
     fail(std::errc::invalid_argument, "the device name has {} bytes; the limit is {}", name.size(),
          longest_name);

@@ -23,7 +23,8 @@ BHCA_API const char* version() noexcept;
 /// Its calls, and those of its ports and protection domains, are safe from any thread.
 class BHCA_API Device : public detail::Handle<detail::DeviceObject> {
  public:
-  /// `name` is a PCI address, "model:PROFILE[,OPTION...]", or empty for the first card.
+  /// `name` is a PCI address, "model:PROFILE[,OPTION...]", or empty: then it is what BAREHCA_DEVICE in
+  /// the environment says, and without that, the first card.
   static Device open(std::string_view name, const DeviceOptions& options = {});
 
   [[nodiscard]] const DeviceInfo& info() const noexcept;

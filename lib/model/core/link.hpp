@@ -5,6 +5,7 @@
 #include <optional>
 
 #include "lib/base/bytes.hpp"
+#include "lib/base/clock.hpp"
 #include "lib/base/immovable.hpp"
 
 namespace barehca::model {
@@ -29,6 +30,10 @@ class Link : Immovable {
 
   /// Drops the link, and trains it again if both ends offer to.
   virtual void retrain() = 0;
+
+  /// Whether all that was sent to `lid` before `instant` has been answered, if it ever will be. A card in
+  /// another process may be waiting for a CPU, which no real card does.
+  [[nodiscard]] virtual bool has_caught_up(u16 /*lid*/, Instant /*instant*/) { return true; }
 
  protected:
   ~Link() = default;

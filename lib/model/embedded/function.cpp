@@ -27,11 +27,8 @@ class ModelFunction final : public pci::Function {
   }
 
   ~ModelFunction() override {
-    const Turn turn{runner()};
-    if (const std::size_t left = socket_.iommu.mappings(); left != 0) {
-      card_.report(host_rules.mapping_left, "closed the device with {} mappings in place", left);
-    }
-    socket_.vacate();
+    vacate();
+    rig_->leave_switch();
   }
 
   [[nodiscard]] const std::string& name() const noexcept override { return name_; }
@@ -109,6 +106,14 @@ class ModelFunction final : public pci::Function {
 
  private:
   Runner& runner() noexcept { return rig_->runner(); }
+
+  void vacate() noexcept {
+    const Turn turn{runner()};
+    if (const std::size_t left = socket_.iommu.mappings(); left != 0) {
+      card_.report(host_rules.mapping_left, "closed the device with {} mappings in place", left);
+    }
+    socket_.vacate();
+  }
 
   void write(pci::Register at, u32 width, u64 value) noexcept {
     const Turn turn{runner()};

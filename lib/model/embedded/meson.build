@@ -8,7 +8,8 @@ model_embedded_lib = static_library('model_embedded',
   'rig.cpp',
   'runner.cpp',
   'socket.cpp',
+  'switches.cpp',
   'vfio_config.cpp',
-  dependencies: [model_dep, pci_dep],
+  dependencies: [model_dep, model_fabric_dep],
 )
-model_embedded_dep = declare_dependency(link_with: model_embedded_lib, dependencies: [model_dep, pci_dep])
+model_embedded_dep = declare_dependency(link_with: model_embedded_lib, dependencies: [model_dep, model_fabric_dep])

@@ -39,6 +39,7 @@ Opened open(const Options& options, const Log::Sink& log) {
 
   const auto rig = std::make_shared<Rig>(options);
   Opened opened{.card = open_end(rig, options, name, log)};
+  if (options.on_switch()) return opened;
   const Options plain{.profile = options.profile, .stepped = options.stepped, .seed = options.seed + 1};
   opened.companion = open_end(rig, plain, name + " (companion)", log);
   return opened;

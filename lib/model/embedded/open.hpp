@@ -17,7 +17,7 @@ struct OpenCard {
 
 struct Opened {
   OpenCard card;
-  std::optional<OpenCard> companion;  ///< At the far end, unless the options name a cable.
+  std::optional<OpenCard> companion;  ///< At the far end, unless the options name what is there.
 };
 
 /// Broken rules go to `log` as well as to the Model.

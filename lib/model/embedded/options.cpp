@@ -6,6 +6,7 @@
 #include "lib/base/fail.hpp"
 #include "lib/base/text.hpp"
 #include "lib/model/catalog.hpp"
+#include "lib/model/fabric/admission.hpp"
 
 namespace barehca::model::embedded {
 namespace {
@@ -32,6 +33,10 @@ bool apply(Options& options, std::string_view key, std::optional<std::string_vie
       word.starts_with("0x") ? parse_number<u64>(word.substr(2), 16) : parse_number<u64>(word);
   if (key == "cable" && !word.empty()) {
     options.cable = word;
+  } else if (key == "switch" && !word.empty()) {
+    options.switch_name = word;
+  } else if (key == "fabric" && !word.empty() && word.size() <= fabric::longest_address) {
+    options.fabric = word;
   } else if (key == "capture" && !word.empty() && word.find('\0') == std::string::npos) {
     options.capture = *value;
   } else if (key == "doorbell" && word == "memory") {
@@ -50,6 +55,22 @@ bool apply(Options& options, std::string_view key, std::optional<std::string_vie
   return true;
 }
 
+void check_combination(const Options& options, const std::set<std::string>& given) {
+  if (given.count("cable") + given.count("switch") + given.count("fabric") > 1) {
+    fail(std::errc::invalid_argument, "a model is plugged into one thing; keep one of cable, switch and fabric");
+  }
+  if (options.stepped && options.on_switch()) {
+    fail(std::errc::invalid_argument, "a switch runs in real time; leave out stepped, or use cable=NAME");
+  }
+  if (!options.fabric.empty() && !options.capture.empty()) {
+    fail(std::errc::invalid_argument, "a fabric is captured as a whole; give --capture to barehca run");
+  }
+  if (options.doorbell_in_memory && !options.stepped) {
+    fail(std::errc::invalid_argument,
+         "a free-running model cannot notice doorbells in plain memory; add the option stepped");
+  }
+}
+
 }  // namespace
 
 Options Options::parse(std::string_view text) {
@@ -65,19 +86,16 @@ Options Options::parse(std::string_view text) {
 
     if (!apply(options, key, value)) {
       fail(std::errc::invalid_argument,
-           "\"{}\" is not an option of a model; choose from cable=NAME, capture=FILE, stepped, "
-           "doorbell=memory, "
-           "seed=NUMBER, firmware=old, port2=ethernet, port2=ethernet-only, function=virtual",
+           "\"{}\" is not an option of a model; choose from cable=NAME, switch=NAME, fabric=ADDRESS, "
+           "capture=FILE, stepped, doorbell=memory, seed=NUMBER, firmware=old, port2=ethernet, "
+           "port2=ethernet-only, function=virtual",
            printable(trimmed(item)));
     }
     if (!seen.insert(key).second) {
       fail(std::errc::invalid_argument, "the model option {} is given twice; keep one", key);
     }
   }
-  if (options.doorbell_in_memory && !options.stepped) {
-    fail(std::errc::invalid_argument,
-         "a free-running model cannot notice doorbells in plain memory; add the option stepped");
-  }
+  check_combination(options, seen);
   return options;
 }
 

@@ -8,16 +8,20 @@
 namespace barehca::model::embedded {
 namespace {
 
+constexpr u32 port_on_switch = 1;
+
 bool is_open(const std::unique_ptr<Socket>& socket) { return socket && socket->driver_log; }
 
 }  // namespace
 
-Rig::Rig(const Options& options) : runner_{options.seed, options.stepped} {
+Rig::Rig(const Options& options) : seat_{take_switch_seat(options)},
+      runner_{options.seed, options.stepped, seat_ ? &seat_->membership.station().bell : nullptr} {
   const Runner::Turn turn{runner_};
   runner_.world().rules().listen([this](const Report& report) { on_report(report); });
 }
 
 Rig::~Rig() {
+  leave_switch();
   const Runner::Turn turn{runner_};
   runner_.world().rules().listen({});
   cables_.clear();
@@ -28,6 +32,10 @@ bool Rig::in_use() const { return std::ranges::any_of(sockets_, is_open); }
 
 Rig::End Rig::prepare_end(const Options& options) {
   const End end = choose_end(options);
+  if (seat_) {
+    plug_into_switch(options);
+    return end;
+  }
   if (options.stepped != runner_.stepped()) {
     fail(std::errc::invalid_argument,
          "only one end of cable \"{}\" is stepped; give that option to both or neither",
@@ -43,9 +51,25 @@ Rig::End Rig::prepare_end(const Options& options) {
   return end;
 }
 
+void Rig::plug_into_switch(const Options& options) {
+  World& world = runner_.world();
+  sockets_[0] = std::make_unique<Socket>(world, options, "card", seat_->membership.welcome().node_guid);
+  runner_.set_uplink(&uplink_.emplace(world, seat_->membership, sockets_[0]->card().port(port_on_switch)));
+}
+
+void Rig::leave_switch() noexcept {
+  if (!seat_) return;
+  runner_.stop();
+  const Runner::Turn turn{runner_};
+  runner_.set_uplink(nullptr);
+  uplink_.reset();
+  seat_.reset();
+}
+
 Cable* Rig::cable(u32 port) { return port - 1 < cables_.size() ? cables_[port - 1].get() : nullptr; }
 
 void Rig::set_plugged(u32 port, bool plugged) {
+  if (uplink_ && port == port_on_switch) uplink_->set_plugged(plugged);
   Cable* laid = cable(port);
   if (plugged) {
     pulled_.erase(port);
@@ -105,6 +129,7 @@ void Rig::on_report(const Report& report) {
   if ((violation ? broken_rules_.size() : runner_.world().rules().warnings()) >= RuleLog::capacity) return;
   const std::string text = report.text();
   if (violation) broken_rules_.push_back(text);
+  if (violation && seat_) seat_->membership.report(text);
   for (const auto& socket : sockets_) {
     if (is_open(socket) && socket->card().name() == report.card) {
       (*socket->driver_log)(violation ? LogLevel::error : LogLevel::warning, "{}", text);

@@ -9,17 +9,20 @@ Instant real_time() { return std::chrono::steady_clock::now(); }
 
 }  // namespace
 
-Runner::Runner(u64 seed, bool stepped) : stepped_{stepped}, world_{seed, stepped ? Instant{} : real_time()} {
+Runner::Runner(u64 seed, bool stepped, fabric::Bell* bell)
+    : stepped_{stepped},
+      world_{seed, stepped ? Instant{} : real_time()},
+      bell_{bell != nullptr ? bell : &own_bell_} {
   if (!stepped) thread_ = pci::start_library_thread("barehca-model", [this] { serve(); });
 }
 
-Runner::~Runner() {
-  if (stepped_) return;
+void Runner::stop() noexcept {
+  if (!thread_.joinable()) return;
   {
     const Turn turn{*this};
     stopping_ = true;
+    std::exchange(bell_, &own_bell_)->force();
   }
-  wake_.notify_one();
   thread_.join();
 }
 
@@ -35,27 +38,45 @@ Runner::Turn::Turn(Runner& runner) : runner_{runner} {
 Runner::Turn::~Turn() {
   const std::scoped_lock lock{std::adopt_lock, runner_.mutex_};
   if (runner_.stepped_) return;
-  World& world = runner_.world_;
-  world.run(world.now());
-  if (const auto due = world.next_due(); due && *due < runner_.wakes_at_) {
+  runner_.run(runner_.world_.now());
+  if (const auto due = runner_.world_.next_due(); due && *due < runner_.wakes_at_) {
     runner_.wakes_at_ = *due;
-    runner_.wake_.notify_one();
+    runner_.bell_->ring();
   }
+}
+
+/// True if more is due already.
+bool Runner::run(Instant now) {
+  if (uplink_ == nullptr) return world_.run(now);
+  world_.advance_to(now);
+  uplink_->take_in();
+  const bool more = world_.run(now);
+  uplink_->settle();
+  return more;
 }
 
 void Runner::serve() {
   [[maybe_unused]] const AsHardware as_hardware;
   std::unique_lock lock{mutex_};
   while (!stopping_) {
-    if (world_.run(real_time()) && waiting_ == 0) continue;
-    // A mutex is not fair, so stand aside for a waiting Turn. Its end wakes us if work is left.
-    wakes_at_ = waiting_ != 0 ? Instant::max() : world_.next_due().value_or(Instant::max());
-    if (wakes_at_ == Instant::max()) {
-      wake_.wait(lock);
-    } else {
-      wake_.wait_until(lock, Instant{wakes_at_});
-    }
+    if (!run(real_time()) || waiting_ != 0) sleep(lock);
   }
+}
+
+void Runner::sleep(std::unique_lock<std::mutex>& lock) {
+  // A mutex is not fair, so stand aside for a waiting Turn. Its end wakes us if work is left.
+  const bool stand_aside = waiting_ != 0;
+  const Instant due = stand_aside ? Instant::max() : world_.next_due().value_or(Instant::max());
+  // Keeping a time that is no longer needed costs one wake-up, and saves one for each timer set until then.
+  wakes_at_ = wakes_at_ > world_.now() ? std::min(wakes_at_, due) : due;
+
+  fabric::Bell& bell = *bell_;
+  bell.arm();
+  if (!stand_aside && uplink_ != nullptr && uplink_->has_callers()) return bell.disarm();
+  const Instant until = wakes_at_;
+  lock.unlock();
+  bell.sleep(until);
+  lock.lock();
 }
 
 }  // namespace barehca::model::embedded

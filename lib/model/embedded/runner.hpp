@@ -1,12 +1,12 @@
 #pragma once
 
 #include <atomic>
-#include <condition_variable>
 #include <mutex>
 #include <thread>
 
 #include "lib/model/core/world.hpp"
 #include "lib/model/embedded/as_hardware.hpp"
+#include "lib/model/fabric/uplink.hpp"
 
 namespace barehca::model::embedded {
 
@@ -16,8 +16,12 @@ namespace barehca::model::embedded {
 /// a thread that otherwise sleeps runs the rest. A stepped world runs only when it is told to.
 class Runner : Immovable {
  public:
-  Runner(u64 seed, bool stepped);
-  ~Runner();
+  /// The thread sleeps on `bell` if there is one, so that other processes can wake it.
+  Runner(u64 seed, bool stepped, fabric::Bell* bell);
+  ~Runner() { stop(); }
+
+  /// Ends the thread and lets go of the bell. Not within a Turn.
+  void stop() noexcept;
 
   /// The sole right to use the world and everything in it.
   class Turn : Immovable, AsHardware {
@@ -31,17 +35,25 @@ class Runner : Immovable {
 
   [[nodiscard]] bool stepped() const noexcept { return stepped_; }
 
-  /// Needs a Turn.
+  // These need a Turn.
+
   World& world() noexcept { return world_; }
 
+  /// What arrives by `uplink` is taken in whenever the world runs. It may be null.
+  void set_uplink(fabric::Uplink* uplink) noexcept { uplink_ = uplink; }
+
  private:
+  bool run(Instant now);
   void serve();
+  void sleep(std::unique_lock<std::mutex>& lock);
 
   bool stepped_;
   World world_;
+  fabric::Uplink* uplink_ = nullptr;
   std::mutex mutex_;
   std::atomic<u32> waiting_ = 0;  // for a Turn
-  std::condition_variable wake_;
+  fabric::Bell own_bell_;
+  fabric::Bell* bell_;
   Instant wakes_at_ = Instant::max();
   bool stopping_ = false;
   std::thread thread_;

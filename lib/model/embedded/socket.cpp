@@ -15,17 +15,17 @@ u64 next_node_guid() {
   return next.fetch_add(guids_per_card);
 }
 
-CardOptions card_options(const Options& options, std::string name) {
-  CardOptions card{.name = std::move(name), .node_guid = next_node_guid(), .seed = options.seed};
+CardOptions card_options(const Options& options, std::string name, u64 node_guid) {
+  CardOptions card{.name = std::move(name), .node_guid = node_guid, .seed = options.seed};
   card.quirks.assign(options.quirks.begin(), options.quirks.end());
   return card;
 }
 
 }  // namespace
 
-Socket::Socket(World& world, const Options& options, std::string card_name)
+Socket::Socket(World& world, const Options& options, std::string card_name, std::optional<u64> node_guid)
     : options_{options},
-      card_{make_card(options.profile, world, *this, card_options(options, std::move(card_name)))} {}
+      card_{make_card(options.profile, world, *this, card_options(options, std::move(card_name), node_guid ? *node_guid : next_node_guid()))} {}
 
 bool Socket::holds(const Options& options) const {
   return options.profile == options_.profile && options.quirks == options_.quirks &&

@@ -17,7 +17,8 @@ class Socket final : public Host {
   static constexpr u64 interrupt_address = 0xfee00000;
   static constexpr u32 doorbell_bar = 2;
 
-  Socket(World& world, const Options& options, std::string card_name);
+  /// Without `node_guid`, the card gets one that no other in this process has.
+  Socket(World& world, const Options& options, std::string card_name, std::optional<u64> node_guid = {});
 
   /// Whether `options` ask for this very card.
   [[nodiscard]] bool holds(const Options& options) const;

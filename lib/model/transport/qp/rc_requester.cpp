@@ -10,6 +10,7 @@ using wire::PacketKind;
 constexpr u64 window = 256;
 constexpr u64 longest_ack_interval = window / 4;
 constexpr u8 endless_rnr_retries = 7;
+constexpr Duration shortest_wait_for_peer = std::chrono::milliseconds{2};
 
 /// In units of 10 us, by the code in an RNR NAK.
 constexpr std::array<u32, 32> rnr_waits{65536, 1,    2,    3,    4,    6,     8,     12,    16,    24,   32,
@@ -252,6 +253,11 @@ class RcRequester final : public Requester {
     }
   }
 
+  [[nodiscard]] bool peer_lags() const {
+    Link* const link = qp().port().trained_link();
+    return link != nullptr && !link->has_caught_up(qp().current().path.dlid, timed_out_at_);
+  }
+
   void on_timer() {
     if (qp().adapter().halted) return;
     const Card::Cause cause{qp().adapter().card, "timeout of QP", qp().setup().qpn};
@@ -261,8 +267,10 @@ class RcRequester final : public Requester {
       case Wait::response:
         // If the whole process was stalled, the response is in a queue and needs only a moment more.
         wait_ = Wait::grace;
+        timed_out_at_ = qp().adapter().world().now();
         return timer_.wake_after(timeout() / 8);
       case Wait::grace:
+        if (peer_lags()) return timer_.wake_after(std::max(timeout(), shortest_wait_for_peer));
         recovering_ = false;
         return retry();
     }
@@ -278,6 +286,7 @@ class RcRequester final : public Requester {
   u32 rnr_retries_ = 0;
   bool recovering_ = false;
   Wait wait_ = Wait::response;
+  Instant timed_out_at_;
   Task timer_;
 };
 

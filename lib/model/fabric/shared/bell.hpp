@@ -1,0 +1,36 @@
+#pragma once
+
+#include <atomic>
+
+#include "lib/base/bytes.hpp"
+#include "lib/base/clock.hpp"
+
+namespace barehca::model::fabric {
+
+/// Wakes one thread from any process. Ringing it costs a system call only if that thread is asleep.
+/// The thread calls arm(), looks once more for work, and then calls either sleep() or disarm().
+class Bell {
+ public:
+  void arm() { armed_ = 1; }
+  void disarm() { armed_.store(0, std::memory_order_relaxed); }
+
+  /// Returns disarmed, and possibly early.
+  void sleep(Instant until);
+
+  void ring() {
+    if (armed_ != 0 && armed_.exchange(0) != 0) wake();
+  }
+
+  /// Rings whatever another process has stored here.
+  void force() {
+    armed_ = 0;
+    wake();
+  }
+
+ private:
+  void wake();
+
+  std::atomic<u32> armed_ = 0;  // a futex
+};
+
+}  // namespace barehca::model::fabric
