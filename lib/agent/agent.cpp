@@ -128,7 +128,7 @@ bool Agent::dispatch(Arrival& arrival, bool on_qp0) {
   if (is_directed(packet) && !end_route(packet, port)) return false;
   if (mad::is_response(packet.get(header.method))) return transactions_.finish(packet, port);
 
-  if (on_qp0) monitor(port).note_manager_request();
+  if (on_qp0) monitor(port).note_manager_request(packet.get(header.method) == Method::set);
   return is_for_firmware(packet) ? relay(arrival) : offer_to_manager(arrival);
 }
 

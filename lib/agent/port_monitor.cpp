@@ -93,10 +93,11 @@ void PortMonitor::note_card_event(EventKind kind) {
   listener_.on_work();
 }
 
-void PortMonitor::note_manager_request() {
+void PortMonitor::note_manager_request(bool is_set) {
   const std::scoped_lock lock{mutex_};
   ++status_.manager_requests;
   if (status_.info.state == PortState::down) read_port();
+  if (is_set) ++status_.manager_sets;
 }
 
 void PortMonitor::note_set(const Mad& request) {
@@ -137,6 +138,7 @@ void PortMonitor::adopt(const PortStatus& next) {
   if (next.gid_prefix != before.gid_prefix) raise(EventKind::port_gids_changed);
   if (is.state == was.state) return;
 
+  if (is.state == PortState::down) status_.manager_sets = 0;
   if (is.state == PortState::active) raise(EventKind::port_active);
   if (was.state == PortState::active) raise(EventKind::port_down);
   settled_since_.reset();

@@ -32,7 +32,7 @@ class PortMonitor : Immovable {
   Instant poll(Instant now);
 
   void note_card_event(EventKind kind);
-  void note_manager_request();
+  void note_manager_request(bool is_set);
 
   /// After the firmware has accepted a subnet management Set.
   void note_set(const Mad& request);

@@ -27,6 +27,7 @@ struct PortStatus {
   PortInfo info;
   u64 gid_prefix = 0;
   u64 manager_requests = 0;  ///< Subnet management requests that have come in over the cable.
+  u64 manager_sets = 0;      ///< Those of them that were Sets, since the link last came up.
 };
 
 struct Patience {

@@ -5,19 +5,20 @@
 namespace barehca::fabric {
 
 SubnetManager::SubnetManager(agent::MadService& service, u8 ports, const Log& log) {
-  for (u8 port = 1; port <= ports; ++port) links_.emplace_back(service, port, log);
+  for (u8 port = 1; port <= ports; ++port) ports_.emplace_back(service, port, log);
 
-  // A card repeats a trap until its subnet manager represses it.
-  service.serve(mad::Class::lid_routed, [&service](mad::Mad packet, const agent::Route& sender) {
+  // A node repeats a trap until its subnet manager represses it.
+  service.serve(mad::Class::lid_routed, [this, &service](mad::Mad packet, const agent::Route& sender) {
     if (packet.get(mad::header.method) != mad::Method::trap) return false;
     service.send(packet.set(mad::header.method, mad::Method::trap_repress), sender);
+    ports_.at(sender.port - 1U).note_trap();
     return true;
   });
 }
 
 Instant SubnetManager::progress(Instant now) {
   Instant due = Instant::max();
-  for (LinkManager& link : links_) due = std::min(due, link.progress(now));
+  for (PortManager& port : ports_) due = std::min(due, port.progress(now));
   return due;
 }
 

@@ -2,12 +2,13 @@
 
 #include <deque>
 
-#include "lib/fabric/link_manager.hpp"
+#include "lib/fabric/port_manager.hpp"
 
 namespace barehca::fabric {
 
-/// Makes ports active that are cabled straight to another card. It does not announce itself as a subnet
-/// manager and leaves active ports alone, so a full one that starts later simply takes over.
+/// Makes ports active that are cabled to another card, or to a subnet's only switch. It does not announce
+/// itself as a subnet manager and never changes an active port's LID, so a full one that starts later simply
+/// takes over.
 class SubnetManager : Immovable {
  public:
   SubnetManager(agent::MadService& service, u8 ports, const Log& log);
@@ -16,7 +17,7 @@ class SubnetManager : Immovable {
   Instant progress(Instant now);
 
  private:
-  std::deque<LinkManager> links_;
+  std::deque<PortManager> ports_;
 };
 
 }  // namespace barehca::fabric

@@ -21,10 +21,13 @@ enum class Method : u8 { get = 0x01, set = 0x02, trap = 0x05, trap_repress = 0x0
 enum class Attribute : u16 {
   node_description = 0x10,
   node_info = 0x11,
+  switch_info = 0x12,
   guid_info = 0x14,
   port_info = 0x15,
   pkey_table = 0x16,
   sl_to_vl_table = 0x17,
+  unicast_table = 0x19,
+  multicast_table = 0x1b,
   sm_info = 0x20,
   first_vendor = 0xff00,
 

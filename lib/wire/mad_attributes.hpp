@@ -12,12 +12,22 @@ enum class NodeType : u8 { channel_adapter = 1, fabric_switch = 2, router = 3 };
 struct NodeInfo {
   static constexpr u32 size = smp_data_size;
   Field<NodeInfo, NodeType> type{"type", 0x00, 15, 8};
+  Field<NodeInfo, u8> ports{"ports", 0x00, 7, 0};
   Field<NodeInfo, Guid> system_image_guid{"system_image_guid", 0x04, 63, 0};
   Field<NodeInfo, Guid> node_guid{"node_guid", 0x0c, 63, 0};
   Field<NodeInfo, Guid> port_guid{"port_guid", 0x14, 63, 0};
   Field<NodeInfo, u8> local_port{"local_port", 0x24, 31, 24};
 };
 inline constexpr NodeInfo node_info;
+
+struct SwitchInfo {
+  static constexpr u32 size = smp_data_size;
+  Field<SwitchInfo> unicast_capacity{"unicast_capacity", 0x00, 31, 16};
+  Field<SwitchInfo> multicast_capacity{"multicast_capacity", 0x04, 31, 16};
+  Field<SwitchInfo, Lid> top_lid{"top_lid", 0x04, 15, 0};
+  Field<SwitchInfo, bool> ports_changed{"ports_changed", 0x08, 2, 2};  // a Set of 1 clears it
+};
+inline constexpr SwitchInfo switch_info;
 
 struct PortInfo {
   static constexpr u32 size = smp_data_size;
@@ -47,6 +57,7 @@ inline constexpr PortInfo port_info;
 
 inline constexpr u32 capability_is_sm = 1U << 1;
 inline constexpr u32 capability_sl_mapping = 1U << 6;
+inline constexpr u32 capability_client_reregistration = 1U << 25;
 inline constexpr u64 link_local_prefix = 0xfe80'0000'0000'0000;
 inline constexpr u16 default_pkey = 0xffff;
 

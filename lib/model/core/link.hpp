@@ -18,6 +18,12 @@ struct LinkMode {
   bool operator==(const LinkMode&) const = default;
 };
 
+/// How far one wait for Link::has_caught_up() has got. It begins at stage 0 and the present time.
+struct CatchUp {
+  Instant since;
+  u32 stage = 0;
+};
+
 /// What a port sends into.
 class Link : Immovable {
  public:
@@ -31,9 +37,9 @@ class Link : Immovable {
   /// Drops the link, and trains it again if both ends offer to.
   virtual void retrain() = 0;
 
-  /// Whether all that was sent to `lid` before `instant` has been answered, if it ever will be. A card in
-  /// another process may be waiting for a CPU, which no real card does.
-  [[nodiscard]] virtual bool has_caught_up(u16 /*lid*/, Instant /*instant*/) { return true; }
+  /// Whether all that was sent to `lid` before the wait began has been answered, if it ever will be.
+  /// A card in another process may be waiting for a CPU, which no real card does.
+  [[nodiscard]] virtual bool has_caught_up(u16 /*lid*/, CatchUp& /*progress*/) { return true; }
 
  protected:
   ~Link() = default;

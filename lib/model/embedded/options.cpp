@@ -57,7 +57,8 @@ bool apply(Options& options, std::string_view key, std::optional<std::string_vie
 
 void check_combination(const Options& options, const std::set<std::string>& given) {
   if (given.count("cable") + given.count("switch") + given.count("fabric") > 1) {
-    fail(std::errc::invalid_argument, "a model is plugged into one thing; keep one of cable, switch and fabric");
+    fail(std::errc::invalid_argument,
+         "a model is plugged into one thing; keep one of cable, switch and fabric");
   }
   if (options.stepped && options.on_switch()) {
     fail(std::errc::invalid_argument, "a switch runs in real time; leave out stepped, or use cable=NAME");

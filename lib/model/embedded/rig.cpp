@@ -14,7 +14,8 @@ bool is_open(const std::unique_ptr<Socket>& socket) { return socket && socket->d
 
 }  // namespace
 
-Rig::Rig(const Options& options) : seat_{take_switch_seat(options)},
+Rig::Rig(const Options& options)
+    : seat_{take_switch_seat(options)},
       runner_{options.seed, options.stepped, seat_ ? &seat_->membership.station().bell : nullptr} {
   const Runner::Turn turn{runner_};
   runner_.world().rules().listen([this](const Report& report) { on_report(report); });

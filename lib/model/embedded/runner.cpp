@@ -51,7 +51,7 @@ bool Runner::run(Instant now) {
   world_.advance_to(now);
   uplink_->take_in();
   const bool more = world_.run(now);
-  uplink_->settle();
+  uplink_->settle(more);
   return more;
 }
 

@@ -25,7 +25,9 @@ CardOptions card_options(const Options& options, std::string name, u64 node_guid
 
 Socket::Socket(World& world, const Options& options, std::string card_name, std::optional<u64> node_guid)
     : options_{options},
-      card_{make_card(options.profile, world, *this, card_options(options, std::move(card_name), node_guid ? *node_guid : next_node_guid()))} {}
+      card_{make_card(
+          options.profile, world, *this,
+          card_options(options, std::move(card_name), node_guid ? *node_guid : next_node_guid()))} {}
 
 bool Socket::holds(const Options& options) const {
   return options.profile == options_.profile && options.quirks == options_.quirks &&

@@ -48,7 +48,8 @@ struct Envelope {
 Descriptor listen_at(std::string_view address) {
   const SocketName name{address};
   Descriptor socket{::socket(AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC | SOCK_NONBLOCK, 0)};
-  if (!socket || ::bind(socket.get(), name.get(), name.size()) != 0 || ::listen(socket.get(), SOMAXCONN) != 0) {
+  if (!socket || ::bind(socket.get(), name.get(), name.size()) != 0 ||
+      ::listen(socket.get(), SOMAXCONN) != 0) {
     refuse("start");
   }
   return socket;

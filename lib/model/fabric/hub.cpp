@@ -102,7 +102,8 @@ void Hub::watch_guests() {
   while (!stopping_) {
     std::vector<pollfd> watched{{changed_.get(), POLLIN}, {listener_.get(), POLLIN}};
     for (const Guest& guest : guests_) {
-      if (guest.socket) watched.insert(watched.end(), {{guest.socket.get(), POLLIN}, {guest.process.get(), POLLIN}});
+      if (guest.socket)
+        watched.insert(watched.end(), {{guest.socket.get(), POLLIN}, {guest.process.get(), POLLIN}});
     }
     lock.unlock();
     ::poll(watched.data(), watched.size(), -1);
@@ -148,8 +149,8 @@ void Hub::admit(Descriptor socket) {
   welcome.loss = options_.loss;
   switch_.set_occupied(welcome.port, true);
   send_welcome(socket, welcome, &memory_);
-  guests_[welcome.port] = {std::move(socket), Descriptor{static_cast<int>(::syscall(SYS_pidfd_open, peer->pid, 0))},
-                           peer->pid};
+  guests_[welcome.port] = {std::move(socket),
+                           Descriptor{static_cast<int>(::syscall(SYS_pidfd_open, peer->pid, 0))}, peer->pid};
 }
 
 void Hub::hear_guests() {

@@ -33,7 +33,8 @@ Descriptor Membership::await_welcome() {
   if (welcome->verdict == Verdict::other_user) refuse_other_user();
   if (welcome->verdict == Verdict::full) {
     fail(std::errc::device_or_resource_busy,
-         "all {} ports of the model switch are in use; close a device, or wait for a process to end", last_port);
+         "all {} ports of the model switch are in use; close a device, or wait for a process to end",
+         last_port);
   }
   welcome_ = *welcome;
   return memory;

@@ -120,7 +120,6 @@ void Uplink::retry_held_packet() {
   forward();
   if (owed_ != 0) return;
   hold_limit_.cancel();
-  released_ = true;
   end_.room_available();
 }
 
@@ -157,24 +156,40 @@ void Uplink::receive_from(u32 port) {
   calling_.wake();
 }
 
-/// A port sends responses before anything else, so they are out unless it was held back all the while.
-void Uplink::settle() {
-  const bool could_send = std::exchange(released_, false) || owed_ == 0;
+/// All answers are out once the port has nothing more to send. A port that always has more sends responses
+/// first and in turn, so they are out after a fair number of packets.
+void Uplink::settle(bool more_to_run) {
+  constexpr u64 packets_for_all_responses = 512;
   if (station_.busy.load(std::memory_order_relaxed) == 0) return;
   call_receivers();
-  if (!could_send) return;
-  station_.answered_until.store(taken_in_at_, std::memory_order_release);
-  if (owed_ == 0) station_.busy.store(0, std::memory_order_release);
+  const u64 sent = station_.traffic.packets_sent.load(std::memory_order_relaxed);
+  if (owed_ == 0 && !more_to_run) {
+    oldest_unanswered_.reset();
+    station_.answered_until.store(taken_in_at_, std::memory_order_release);
+    station_.busy.store(0, std::memory_order_release);
+  } else if (!oldest_unanswered_) {
+    oldest_unanswered_ = Intake{taken_in_at_, sent};
+  } else if (sent - oldest_unanswered_->packets_sent >= packets_for_all_responses) {
+    station_.answered_until.store(oldest_unanswered_->time, std::memory_order_release);
+    oldest_unanswered_.reset();
+  }
 }
 
-bool Uplink::has_caught_up(u16 lid, Instant instant) {
+bool Uplink::has_caught_up(u16 lid, CatchUp& progress) {
   const Forwarding& forwarding = backplane_.forwarding();
   const PortSet peer = forwarding.ports_of(lid) & forwarding.active & ~only(port_);
   if (peer == 0) return true;
-  // The peer comes first: by the time that it has answered, we have a caller.
-  if (has_answered(backplane_.station(first_of(peer)), instant) && has_answered(station_, instant)) return true;
-  switch_check_.wake();
-  return false;
+  call_receivers();
+  // The request has left here, then it has been answered there, and then the answer has been read here.
+  const std::array<const Station*, 3> stops{&station_, &backplane_.station(first_of(peer)), &station_};
+  for (; progress.stage < stops.size(); ++progress.stage) {
+    if (!has_answered(*stops[progress.stage], progress.since)) {
+      switch_check_.wake();
+      return false;
+    }
+    progress.since = std::chrono::steady_clock::now();
+  }
+  return true;
 }
 
 }  // namespace barehca::model::fabric

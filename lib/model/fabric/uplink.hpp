@@ -23,14 +23,19 @@ class Uplink final : public Link {
 
   [[nodiscard]] bool has_callers() const { return station_.callers != 0; }
   void take_in();
-  void settle();
+  void settle(bool more_to_run);
 
   Bytes claim() override { return owed_ != 0 ? Bytes{} : Bytes{packet_}; }
   void send(std::size_t length) override;
   void retrain() override;
-  [[nodiscard]] bool has_caught_up(u16 lid, Instant instant) override;
+  [[nodiscard]] bool has_caught_up(u16 lid, CatchUp& progress) override;
 
  private:
+  struct Intake {
+    Instant time;
+    u64 packets_sent;
+  };
+
   [[nodiscard]] ConstBytes packet() const { return {packet_.data(), length_}; }
   bool loses_packet();
   void forward();
@@ -61,7 +66,7 @@ class Uplink final : public Link {
   PortSet to_call_ = 0;
 
   Instant taken_in_at_;
-  bool released_ = false;  // a held packet went, since the last settle()
+  std::optional<Intake> oldest_unanswered_;
 
   Task calling_{world_, [this] { call_receivers(); }};
   Task hold_limit_{world_, [this] { drop_held_packet(); }};

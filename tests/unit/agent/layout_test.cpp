@@ -52,10 +52,20 @@ TEST(MadLayout, Header) {
 TEST(MadLayout, NodeInfo) {
   expect_same_bits<NodeInfo>({
       {"type", IB_NODE_TYPE_F},
+      {"ports", IB_NODE_NPORTS_F},
       {"system_image_guid", IB_NODE_SYSTEM_GUID_F},
       {"node_guid", IB_NODE_GUID_F},
       {"port_guid", IB_NODE_PORT_GUID_F},
       {"local_port", IB_NODE_LOCAL_PORT_F},
+  });
+}
+
+TEST(MadLayout, SwitchInfo) {
+  expect_same_bits<SwitchInfo>({
+      {"unicast_capacity", IB_SW_LINEAR_FDB_CAP_F},
+      {"multicast_capacity", IB_SW_MCAST_FDB_CAP_F},
+      {"top_lid", IB_SW_LINEAR_FDB_TOP_F},
+      {"ports_changed", IB_SW_STATE_CHANGE_F},
   });
 }
 

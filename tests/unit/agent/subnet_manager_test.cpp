@@ -174,7 +174,7 @@ TEST_F(SubnetManager, PutsTheDefaultPartitionBack) {
   EXPECT_EQ(high.port(1).pkey(1), 0x8123);
 }
 
-TEST_F(SubnetManager, StandsDownForASwitch) {
+TEST_F(SubnetManager, WritesNothingToASwitchThatItCannotRead) {
   Tap& tap = open_with_tap();
   tap.tamper = [](Mad& response) {
     if (response.get(header.attribute) == mad::Attribute::node_info) {
@@ -184,8 +184,7 @@ TEST_F(SubnetManager, StandsDownForASwitch) {
   };
   EXPECT_FALSE(active_within(10s));
   EXPECT_EQ(tap.sets, 0);
-  ASSERT_EQ(logged.size(), 2);
-  EXPECT_NE(logged[0].find("switch"), std::string::npos);
+  EXPECT_GT(tap.requests, 2);
 }
 
 TEST_F(SubnetManager, StandsDownWhileAnotherManagerRuns) {
@@ -195,6 +194,8 @@ TEST_F(SubnetManager, StandsDownWhileAnotherManagerRuns) {
     inside(high).adapter->set_port_capabilities(port, plain | mad::capability_is_sm);
   EXPECT_FALSE(active_within(10s));
   EXPECT_EQ(tap.sets, 0);
+  ASSERT_EQ(logged.size(), 2);
+  EXPECT_NE(logged[0].find("another subnet manager"), std::string::npos);
   for (const u8 port : {1, 2}) inside(high).adapter->set_port_capabilities(port, plain);
   EXPECT_TRUE(active_within(3s));
 }

@@ -88,7 +88,8 @@ bool SwitchAgent::passes_m_key(const Mad& request, bool& hide_key) {
 
   const u8 protection = own.get(port_info.m_key_protection);
   hide_key = protection == key_hidden_from_gets;
-  if (mad_header.method.read(request.data()) == Method::get && protection <= key_hidden_from_gets) return true;
+  if (mad_header.method.read(request.data()) == Method::get && protection <= key_hidden_from_gets)
+    return true;
   const auto& violations = port_info.m_key_violations;
   own.set(violations, std::min(own.get(violations) + 1, violations.max()));
   return false;

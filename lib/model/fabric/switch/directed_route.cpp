@@ -37,7 +37,8 @@ Hop follow_route(transport::Mad& packet, u32 port) {
 
 void turn_round(transport::Mad& response, const transport::Mad& request_as_it_came) {
   mad_header.returning.write(response.data(), true);
-  directed_route.hop_pointer.write(response.data(), directed_route.hop_pointer.read(request_as_it_came.data()));
+  directed_route.hop_pointer.write(response.data(),
+                                   directed_route.hop_pointer.read(request_as_it_came.data()));
 }
 
 }  // namespace barehca::model::fabric

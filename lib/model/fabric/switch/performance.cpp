@@ -49,7 +49,8 @@ MadStatus port_counters(Ports& ports, const Query& query) {
 
 MadStatus answer_performance(Ports& ports, PerformanceAttribute attribute, const Query& query) {
   if (attribute == PerformanceAttribute::port_counters) return port_counters(ports, query);
-  if (attribute != PerformanceAttribute::class_port_info || query.set) return MadStatus::unsupported_attribute;
+  if (attribute != PerformanceAttribute::class_port_info || query.set)
+    return MadStatus::unsupported_attribute;
   Image<transport::ClassPortInfo>{}
       .set(class_port_info.base_version, transport::mad_version)
       .set(class_port_info.class_version, transport::mad_version)

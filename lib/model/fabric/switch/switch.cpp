@@ -33,7 +33,8 @@ bool is_for_an_agent(const wire::Packet& packet) {
 Switch::Switch(Backplane& backplane, std::unique_ptr<wire::CaptureFile> capture)
     : backplane_{backplane},
       capture_{std::move(capture)},
-      wall_clock_offset_{std::chrono::system_clock::now().time_since_epoch() - real_time().time_since_epoch()} {}
+      wall_clock_offset_{std::chrono::system_clock::now().time_since_epoch() -
+                         real_time().time_since_epoch()} {}
 
 void Switch::set_occupied(u32 port, bool occupied) {
   if (!occupied) collect(port);  // its last packets belong in the capture

@@ -253,9 +253,9 @@ class RcRequester final : public Requester {
     }
   }
 
-  [[nodiscard]] bool peer_lags() const {
+  [[nodiscard]] bool peer_lags() {
     Link* const link = qp().port().trained_link();
-    return link != nullptr && !link->has_caught_up(qp().current().path.dlid, timed_out_at_);
+    return link != nullptr && !link->has_caught_up(qp().current().path.dlid, catch_up_);
   }
 
   void on_timer() {
@@ -267,10 +267,10 @@ class RcRequester final : public Requester {
       case Wait::response:
         // If the whole process was stalled, the response is in a queue and needs only a moment more.
         wait_ = Wait::grace;
-        timed_out_at_ = qp().adapter().world().now();
+        catch_up_ = {qp().adapter().world().now()};
         return timer_.wake_after(timeout() / 8);
       case Wait::grace:
-        if (peer_lags()) return timer_.wake_after(std::max(timeout(), shortest_wait_for_peer));
+        if (peer_lags()) return timer_.wake_after(std::max(timeout() / 2, shortest_wait_for_peer));
         recovering_ = false;
         return retry();
     }
@@ -286,7 +286,7 @@ class RcRequester final : public Requester {
   u32 rnr_retries_ = 0;
   bool recovering_ = false;
   Wait wait_ = Wait::response;
-  Instant timed_out_at_;
+  CatchUp catch_up_;
   Task timer_;
 };
 

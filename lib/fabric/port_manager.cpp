@@ -1,0 +1,80 @@
+#include "lib/fabric/port_manager.hpp"
+
+#include <algorithm>
+
+namespace barehca::fabric {
+namespace {
+
+constexpr Duration shortest_retry_pause = std::chrono::milliseconds{10};
+
+}  // namespace
+
+Instant PortManager::progress(Instant now) {
+  const PortState state = messenger_.status().info.state;
+  if (state < std::exchange(state_, state)) start_over();
+  if (state == PortState::down || (state == PortState::active && link_)) return Instant::max();
+
+  if (sweep_) messenger_.resume();
+  for (;;) {
+    if (sweep_ && !sweep_->done()) return Instant::max();
+    if (sweep_) finish_sweep(now);
+    if (std::exchange(trapped_, false)) resume_at_ = std::min(resume_at_, now + SwitchManager::head_start);
+    if (now < resume_at_) return resume_at_;
+    sweep_.emplace(sweep());
+  }
+}
+
+void PortManager::note_trap() {
+  if (!switch_) return;
+  switch_->note_change();
+  trapped_ = true;
+}
+
+Job<Outcome> PortManager::sweep() {
+  if (!switch_) {
+    const Mad response = co_await messenger_.ask(
+        messenger_.request(Path::neighbour(), mad::Method::get, mad::Attribute::node_info));
+    const auto node = data_of<mad::NodeInfo>(response);
+    if (node.get(mad::node_info.type) != mad::NodeType::fabric_switch) {
+      if (!link_) link_.emplace(messenger_);
+      if (state_ == PortState::active) co_return Outcome{longest_pause};
+      co_return co_await link_->sweep(node);
+    }
+    link_.reset();
+    switch_.emplace(messenger_, node);
+  }
+  co_return co_await switch_->sweep();
+}
+
+void PortManager::finish_sweep(Instant now) {
+  Job<Outcome> finished = std::move(*sweep_);
+  sweep_.reset();
+  messenger_.abandon();
+  retry_pause_ = std::clamp(2 * retry_pause_, shortest_retry_pause, longest_pause);
+  resume_at_ = now + retry_pause_;  // which stands if it threw anything
+  try {
+    const Outcome outcome = finished.result();
+    retry_pause_ = {};
+    // An idle process wakes on this beat anyway.
+    resume_at_ = outcome.pause == longest_pause ? agent::next_beat(now, longest_pause) : now + outcome.pause;
+    if (!std::exchange(stood_down_, outcome.stood_down != nullptr) && stood_down_) {
+      log_(LogLevel::info, "port {} is left to another subnet manager: {}", messenger_.port(),
+           outcome.stood_down);
+    }
+  } catch (const SweepFailed&) {
+    log_(LogLevel::trace, "port {}: a subnet management request failed, and will be repeated",
+         messenger_.port());
+  }
+}
+
+void PortManager::start_over() {
+  messenger_.abandon();
+  sweep_.reset();
+  link_.reset();
+  switch_.reset();
+  resume_at_ = {};
+  retry_pause_ = {};
+  stood_down_ = false;
+}
+
+}  // namespace barehca::fabric

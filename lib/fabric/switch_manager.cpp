@@ -1,0 +1,187 @@
+#include "lib/fabric/switch_manager.hpp"
+
+namespace barehca::fabric {
+namespace {
+
+using mad::node_info;
+
+constexpr Outcome too_large = stand_down("the subnet has more than one switch");
+
+/// Long enough for the manager in charge to finish with a port, however busy its host is.
+constexpr Duration time_for_incumbent = std::chrono::seconds{1};
+
+bool is_card(const Mad& response) {
+  return data_of<mad::NodeInfo>(response).get(node_info.type) == mad::NodeType::channel_adapter;
+}
+
+}  // namespace
+
+SwitchManager::SwitchManager(Messenger& messenger, const Image<mad::NodeInfo>& switch_node)
+    : messenger_{messenger},
+      ports_{switch_node.get(node_info.ports)},
+      own_{switch_node.get(node_info.local_port),
+           {messenger, Path::neighbour(), switch_node.get(node_info.local_port)},
+           {messenger, Path::local(), messenger.port()}} {}
+
+Job<Outcome> SwitchManager::sweep() {
+  co_await own_.card.read();
+  if (own_.card.hosts_manager()) co_return another_is_running;
+  co_await switch_.read();
+  co_await tables_.read();
+
+  const Incumbent incumbent = co_await find_incumbent();
+  in_charge_ = incumbent == Incumbent::self;
+  if (incumbent == Incumbent::foreign) co_return another_is_running;
+  if (incumbent == Incumbent::nobody) co_return co_await take_charge();
+  const bool is_up = co_await bring_up_own_port();
+  if (!is_up) co_return Outcome{time_for_incumbent};
+  if (in_charge_ && (tables_.ports_have_changed() || !ports_are_tended_)) co_return co_await tend_ports();
+  co_return Outcome{longest_pause};
+}
+
+Job<SwitchManager::Incumbent> SwitchManager::find_incumbent() {
+  const Lid lid = switch_.manager_lid();
+  const u8 number = tables_.port_of(lid).value_or(0);
+  if (number == own_.number) co_return in_charge_ ? Incumbent::self : Incumbent::nobody;
+  if (number == 0) co_return Incumbent::nobody;
+
+  ManagedPort switch_port{messenger_, Path::neighbour(), number};
+  co_await switch_port.read();
+  if (switch_port.state() == PortState::down) co_return Incumbent::nobody;
+  ManagedPort node{messenger_, Path::beyond(number), 0};
+  try {
+    co_await node.read();
+  } catch (const SweepFailed&) {
+    co_return Incumbent::nobody;
+  }
+  if (node.hosts_manager()) co_return Incumbent::foreign;
+  // Another card may have taken the port since, and tables without us in them are not a built-in manager's.
+  const bool claims_it = node.lid() == lid && node.manager_lid() == lid;
+  co_return claims_it&& tables_.lid_of(own_.number) ? Incumbent::built_in : Incumbent::nobody;
+}
+
+/// Nothing is written before the survey has shown that the subnet is ours to manage.
+Job<Outcome> SwitchManager::take_charge() {
+  const Survey found = co_await survey();
+  if (found.refusal) co_return *found.refusal;
+  co_await tables_.program();
+
+  const Lid predecessor = switch_.manager_lid();
+  co_await switch_.read();
+  if (switch_.manager_lid() != predecessor) co_return Outcome{};
+
+  // Our own port names us first, since that is how the others tell that the claim is good.
+  co_await own_.switch_port.read();
+  co_await own_.card.read();
+  const Lid lid = own_.card.state() == PortState::active ? own_.card.lid() : *tables_.lid_of(own_.number);
+  if (own_.card.state() != PortState::active) co_await own_.card.configure_card(lid, lid, own_.switch_port);
+  co_await own_.card.set_manager(lid);
+  co_await switch_.address_switch(*tables_.lid_of(0), lid);
+  in_charge_ = true;
+  ports_are_tended_ = false;
+  co_await bring_up_own_port();
+  co_return Outcome{head_start};  // in which a rival that was as quick will have written too
+}
+
+/// False if the manager in charge has begun on it.
+Job<bool> SwitchManager::bring_up_own_port() {
+  if (own_.card.state() != PortState::active) {
+    co_await own_.switch_port.read();
+    co_await arm(own_);
+    co_await own_.switch_port.advance_to(PortState::active);
+  }
+  // It may have seen Init and be about to ask for Armed, which an active port must not be asked.
+  const u64 heard = messenger_.status().manager_sets;
+  const bool contested = std::exchange(sets_heard_, heard) != heard;
+  co_await own_.card.read();
+  if (contested && own_.card.state() != PortState::active) co_return false;
+  co_await own_.card.set_manager(switch_.manager_lid());
+  co_await own_.card.advance_to(PortState::active);
+  co_return true;
+}
+
+Job<Outcome> SwitchManager::tend_ports() {
+  co_await tables_.acknowledge_changes();
+  ports_are_tended_ = true;  // unless a trap comes meanwhile
+  bool failed = false;
+  try {
+    Survey found = co_await survey();
+    if (found.refusal) co_return *found.refusal;
+    if (!found.everyone_answered) ports_are_tended_ = false;
+    for (Cabled& cable : found.others) {
+      try {
+        co_await tend(cable);
+      } catch (const SweepFailed&) {
+        failed = true;  // which must not keep the other ports down
+      }
+    }
+  } catch (const SweepFailed&) {
+    failed = true;
+  }
+  if (!failed) co_return Outcome{longest_pause};
+  ports_are_tended_ = false;
+  throw SweepFailed{};
+}
+
+Job<SwitchManager::Survey> SwitchManager::survey() {
+  std::vector<Cabled> cables;
+  std::vector<Mad> requests;
+  for (u32 port = 1; port <= ports_; ++port) {
+    const auto number = static_cast<u8>(port);
+    if (number == own_.number) continue;
+    cables.push_back(
+        {number, {messenger_, Path::neighbour(), number}, {messenger_, Path::beyond(number), 0}});
+    requests.push_back(cables.back().switch_port.read_request());
+  }
+  const std::vector<Mad> switch_ports = co_await messenger_.ask_all(std::exchange(requests, {}));
+  for (std::size_t index = 0; index < cables.size(); ++index)
+    cables[index].switch_port.take(switch_ports[index]);
+  std::erase_if(cables, [](const Cabled& cable) { return cable.switch_port.state() == PortState::down; });
+
+  for (const Cabled& cable : cables) {
+    requests.push_back(
+        messenger_.request(Path::beyond(cable.number), mad::Method::get, mad::Attribute::node_info));
+    requests.push_back(cable.card.read_request());
+  }
+  const Messenger::Responses responses = co_await messenger_.try_all(std::move(requests));
+  Survey found;
+  auto response = responses.begin();
+  for (Cabled& cable : cables) {
+    const std::optional<Mad>& node = *response++;
+    const std::optional<Mad>& port = *response++;
+    if (node && !is_card(*node)) found.refusal = too_large;
+    if (node && port) {
+      cable.card.take(*port);
+      if (cable.card.hosts_manager()) found.refusal = another_is_running;
+      found.others.push_back(cable);
+    } else {
+      found.everyone_answered = false;
+    }
+  }
+  co_return found;
+}
+
+Job<> SwitchManager::arm(Cabled& cable) {
+  const std::optional<Lid> lid = tables_.lid_of(cable.number);
+  if (!lid) throw SweepFailed{};
+  co_await cable.card.configure_card(*lid, switch_.manager_lid(), cable.switch_port);
+  co_await cable.switch_port.configure_switch_port(cable.card);
+  co_await cable.card.advance_to(PortState::armed);
+  co_await cable.switch_port.advance_to(PortState::armed);
+}
+
+Job<> SwitchManager::tend(Cabled& cable) {
+  if (cable.card.state() != PortState::active || cable.switch_port.state() != PortState::active) {
+    // Two managers must not both change one port's state, and a survey takes a while.
+    const Lid own_lid = switch_.manager_lid();
+    co_await switch_.read();
+    if (switch_.manager_lid() != own_lid) in_charge_ = false;
+    if (!in_charge_) throw SweepFailed{};
+    co_await arm(cable);
+    co_await cable.switch_port.advance_to(PortState::active);
+    co_await cable.card.advance_to(PortState::active);
+  }
+  co_await cable.card.set_manager(switch_.manager_lid());
+}
+
+}  // namespace barehca::fabric
