@@ -9,6 +9,7 @@
 #include "apps/barehca/list.hpp"
 #include "apps/barehca/output.hpp"
 #include "apps/barehca/quantity.hpp"
+#include "apps/barehca/run.hpp"
 #include "lib/base/fail.hpp"
 
 namespace barehca::cli {
@@ -129,8 +130,39 @@ void add_bench(CLI::App& app, BenchOptions& options) {
   });
 }
 
+void add_run(CLI::App& app, RunOptions& options) {
+  using Text = const std::string&;
+  CLI::App& run = *app.add_subcommand("run", "Run a program on a card, or on a private fabric of models");
+  CLI::Option* device = run.add_option("-d,--device", options.device, "A PCI address")->type_name("DEVICE");
+  CLI::Option* model = add_parsed(run, "--model", "PROFILE", "Give each process a model card, on one switch",
+                                  [&](Text text) { options.model = parse_model(text); });
+  device->excludes(model);
+  run.add_option("--capture", options.capture, "Record the fabric's packets in a file that Wireshark opens")
+      ->type_name("FILE")
+      ->needs(model);
+  add_parsed(run, "--loss", "P", "Lose this share of the data packets, such as 0.05 or 5%", [&](Text text) {
+    options.loss = parse_probability(text);
+  })->needs(model);
+  add_parsed(run, "--seed", "N", "Choose which packets are lost (default: 1)", [&](Text text) {
+    options.seed = parse_seed(text);
+  })->needs(model);
+  run.allow_extras();  // to say where the command belongs
+  run.footer(
+      "The command follows --, and its exit status is passed on.\n\n"
+      "Examples:\n"
+      "  barehca run -d 03:00.0 -- ibv_devinfo\n"
+      "  barehca run --model sinai -- sh -c 'ib_write_bw & sleep 1; ib_write_bw localhost'");
+  run.callback([&run, &options, device, model] {
+    const std::vector<std::string> extras = run.remaining();
+    if (!extras.empty() && extras.front().starts_with('-')) throw CLI::ExtrasError{extras};
+    if (!extras.empty() || options.command.empty()) throw CLI::ValidationError{"put the command after --"};
+    if (device->count() + model->count() == 0) throw CLI::ValidationError{"run needs -d or --model"};
+    run_command(options);
+  });
+}
+
 /// Removes "--" and what follows it, and returns the latter.
-std::vector<std::string> take_eal_arguments(std::vector<std::string>& arguments) {
+std::vector<std::string> take_trailing_arguments(std::vector<std::string>& arguments) {
   const auto divider = std::find(arguments.begin(), arguments.end(), "--");
   if (divider == arguments.end()) return {};
   std::vector<std::string> taken{divider + 1, arguments.end()};
@@ -148,15 +180,18 @@ void run_command_line(std::vector<std::string> arguments) {
 
   ListOptions list;
   InfoOptions info;
-  BenchOptions bench{.eal_arguments = take_eal_arguments(arguments)};
+  const std::vector<std::string> trailing = take_trailing_arguments(arguments);
+  BenchOptions bench{.eal_arguments = trailing};
+  RunOptions run{.command = trailing};
   add_list(app, list);
   add_info(app, info);
   add_bench(app, bench);
+  add_run(app, run);
   app.footer("Example, which needs no card:\n  barehca bench write -d model:sinai --verify");
   app.parse_complete_callback([&] {
-    if (app.get_subcommands().empty()) throw CLI::ValidationError{"name a command: list, info or bench"};
-    if (!bench.eal_arguments.empty() && !app.got_subcommand("bench")) {
-      throw CLI::ValidationError{"only bench takes EAL options after --"};
+    if (app.get_subcommands().empty()) throw CLI::ValidationError{"name a command: list, info, bench or run"};
+    if (!trailing.empty() && !app.got_subcommand("bench") && !app.got_subcommand("run")) {
+      throw CLI::ValidationError{"only bench and run take arguments after --"};
     }
   });
 

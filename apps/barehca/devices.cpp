@@ -1,5 +1,7 @@
 #include "apps/barehca/devices.hpp"
 
+#include <cstdlib>
+
 #include "apps/barehca/output.hpp"
 #include "apps/barehca/quantity.hpp"
 #include "lib/base/fail.hpp"
@@ -23,7 +25,7 @@ std::string full_name(const DeviceChoice& choice) {
 bool names_model(std::string_view name) { return normalized(name).starts_with("model"); }
 
 Device open_device(const DeviceChoice& choice) {
-  if (normalized(choice.name).empty() && list_devices().empty()) {
+  if (normalized(choice.name).empty() && std::getenv("BAREHCA_DEVICE") == nullptr && list_devices().empty()) {
     fail(std::errc::no_such_device,
          "this machine has no InfiniBand adapter; to try a software model of one, add -d model:sinai");
   }

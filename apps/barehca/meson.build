@@ -7,7 +7,7 @@ command_eal_lib = static_library('command_eal', 'eal.cpp',
   ],
 )
 
-command_deps = [barehca_dep, base_dep, dependency('CLI11'), dependency('nlohmann_json')]
+command_deps = [barehca_dep, base_dep, model_embedded_dep, dependency('CLI11'), dependency('nlohmann_json')]
 
 # Parsing and printing are heavy templates that gain nothing from the optimiser.
 command_lib = static_library('command',
@@ -18,6 +18,9 @@ command_lib = static_library('command',
   'info.cpp',
   'list.cpp',
   'output.cpp',
+  'run.cpp',
+  'run/environment.cpp',
+  'run/supervisor.cpp',
   dependencies: command_deps,
   override_options: ['optimization=0'],
 )

@@ -15,6 +15,9 @@ struct Stopped {
 
 /// From now on SIGINT, SIGTERM and SIGHUP only ask the program to stop. A second one kills it.
 void catch_stop_signals();
+
+/// Undoes that, for a program that is to inherit what this one did.
+void restore_signals();
 void throw_if_stopped();
 
 /// Paces a loop that polls. It spins at first, and then leaves the core to a model or a slow emulator.

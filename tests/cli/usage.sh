@@ -26,7 +26,7 @@ fi
 refuses 'name a command'
 refuses 'frobnicate' frobnicate
 refuses '--bogus' list --bogus
-refuses 'only bench' info -d model:sinai -- --no-huge
+refuses 'only bench and run' info -d model:sinai -- --no-huge
 refuses 'sinai' info -d model:nonesuch
 refuses '03:00.z' info -d 03:00.z
 refuses 'ffff:ff:1f.7' info -d ffff:ff:1f.7

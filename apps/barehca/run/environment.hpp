@@ -1,0 +1,10 @@
+#pragma once
+
+#include <string>
+
+namespace barehca::cli {
+
+/// Sets the environment in which programs open `device`: natively, or through a preloaded drop-in.
+void export_device(const std::string& device);
+
+}  // namespace barehca::cli
