@@ -2,7 +2,7 @@
 # Runs named checks and reports them as TAP, and gives checks their assertions.
 
 # Seconds for any one step. It only ends a hang, so it allows for a very busy host.
-readonly patience=180
+readonly patience=300
 failed=0
 
 is_function() { declare -F "$1" >/dev/null; }
