@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <array>
 
+#include "drivers/mlx4/family.hpp"
 #include "drivers/mthca/family.hpp"
 #include "lib/base/fail.hpp"
 
@@ -13,21 +14,10 @@ using provider::CardType;
 
 constexpr u16 mellanox = 0x15b3;
 
-constexpr const char* needs_mlx4 = "barehca has no driver for this family; use Linux's mlx4 driver";
 constexpr const char* needs_mlx5 = "barehca has no driver for this family; use Linux's mlx5 driver";
 
 /// Adapters that no family drives, so that their owners are told more than "unknown".
 constexpr std::array other_cards{
-    CardType{mellanox, 0x6340, "ConnectX MT25408 SDR", needs_mlx4},
-    CardType{mellanox, 0x634a, "ConnectX MT25418 DDR", needs_mlx4},
-    CardType{mellanox, 0x6354, "ConnectX MT25428 QDR", needs_mlx4},
-    CardType{mellanox, 0x6732, "ConnectX MT26418 DDR", needs_mlx4},
-    CardType{mellanox, 0x673c, "ConnectX MT26428 QDR", needs_mlx4},
-    CardType{mellanox, 0x6746, "ConnectX MT26438 QDR", needs_mlx4},
-    CardType{mellanox, 0x1002, "ConnectX-2 virtual function", needs_mlx4},
-    CardType{mellanox, 0x1003, "ConnectX-3", needs_mlx4},
-    CardType{mellanox, 0x1004, "ConnectX-3 virtual function", needs_mlx4},
-    CardType{mellanox, 0x1007, "ConnectX-3 Pro", needs_mlx4},
     CardType{mellanox, 0x1011, "Connect-IB", needs_mlx5},
     CardType{mellanox, 0x1013, "ConnectX-4", needs_mlx5},
     CardType{mellanox, 0x1017, "ConnectX-5", needs_mlx5},
@@ -45,7 +35,7 @@ const CardType* find_in(std::span<const CardType> cards, pci::Id id) {
 }  // namespace
 
 std::optional<KnownCard> look_up(pci::Id id) {
-  for (const provider::Family* family : {&mthca::family()}) {
+  for (const provider::Family* family : {&mthca::family(), &mlx4::family()}) {
     if (const CardType* type = find_in(family->cards, id)) return KnownCard{family, type};
   }
   if (const CardType* type = find_in(other_cards, id)) return KnownCard{nullptr, type};

@@ -1,51 +1,27 @@
 #pragma once
 
-#include "drivers/mthca/completion_queue.hpp"
-#include "drivers/mthca/shared_receive_queue.hpp"
+#include "drivers/mthca/geometry.hpp"
+#include "drivers/mthca/ring_memory.hpp"
+#include "drivers/mthca/table_plan.hpp"
 
 namespace barehca::mthca {
 
-class Qp final : public provider::Qp {
- public:
-  Qp(Hca& hca, const provider::QpSpec& spec);
-  ~Qp() override;
+/// What a queue pair is in both modes.
+class Qp : public common::Qp {
+ protected:
+  Qp(common::Core& core, const provider::QpSpec& spec, const CardLimits& limits, const TablePlan& plan);
 
-  [[nodiscard]] Qpn number() const noexcept override { return rings_.qpn; }
-  [[nodiscard]] QpSizes sizes() const noexcept override { return geometry_.granted; }
-  detail::SendQueue* send_queue() noexcept override { return &rings_.send; }
-  detail::ReceiveQueue* receive_queue() noexcept override { return &rings_.receive; }
-  Posted post_packet(const provider::RawPacket& packet) noexcept override;
-  void modify(QpState from, QpState to, const QpChange& change) override;
-  QpAttributes query() override;
-  [[nodiscard]] QpCounters counters() const noexcept override;
+  /// Adds the UAR, and what else the mode needs. `schedule_queue` is 0 unless it is being set.
+  virtual void put_mode_fields(Image<layout::QpMailbox>& mailbox, u32 schedule_queue) const = 0;
+
+  RingMemory memory_;
 
  private:
-  [[nodiscard]] bool is_special() const noexcept { return !lease_; }
-  [[nodiscard]] common::Command reset_command() const noexcept;
-  [[nodiscard]] Image<layout::QpMailbox> fixed_context() const;
-  void set_up_rings();
-  void open_queues(QpState state) noexcept;
-  void purge_completions() noexcept;
-  void empty_rings() noexcept;
+  void run_transition(common::Command command, const QpAttributes& attributes, const QpChange& change) final;
+  QpAttributes run_query(common::Command command, const QpAttributes& known) final;
+  void put_paths(Image<layout::QpMailbox>& mailbox, const QpAttributes& attributes) const;
 
-  QpRings rings_;
-  Hca& hca_;
-  provider::QpKind kind_;
-  u8 special_port_;
-  u32 pd_;
-  Cq& send_cq_;
-  Cq& receive_cq_;
-  Srq* srq_;
-  QpGeometry geometry_;
-  QpAttributes attributes_;  ///< As last set or queried.
-  QpCounters before_reset_;
-  std::vector<u64> ids_;
-  std::unique_ptr<common::NumberPool::Lease> lease_;  ///< QP0 and QP1 have fixed numbers.
-  u32 index_;
-  common::IcmTable::Hold context_, extended_context_, read_buffers_;
-  DoorbellSeat seat_;
-  DoorbellSeat::Record send_record_{}, receive_record_{};
-  RingMemory memory_;
+  u32 rdb_address_;
 };
 
 }  // namespace barehca::mthca

@@ -69,6 +69,7 @@ struct DeviceInfo {
   Guid node_guid{};
   Guid system_image_guid{};
   std::uint8_t ports = 0;
+  std::string unsupported_port;  ///< Why the card's next port is not counted. Empty if it has no other.
   std::optional<int> numa_node;
   std::uint8_t ack_delay = 0;  ///< The card's own share of a round trip: 4.096 us times 2^n.
   Capability capabilities = Capability::none;

@@ -50,6 +50,9 @@ void check_capability(const DeviceInfo& device, Capability needed, std::string_v
 }
 
 void check_port(const DeviceInfo& device, std::string_view field, u8 port) {
+  if (port == device.ports + 1 && !device.unsupported_port.empty()) {
+    fail(std::errc::operation_not_supported, "{}: {}", device.name, device.unsupported_port);
+  }
   if (port < 1 || port > device.ports) {
     fail(std::errc::invalid_argument, "{} is {}, but {} has {} port{}, numbered from 1", field, port,
          device.name, device.ports, device.ports == 1 ? "" : "s");

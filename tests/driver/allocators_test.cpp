@@ -4,8 +4,8 @@
 #include <random>
 #include <set>
 
-#include "drivers/common/buddy.hpp"
-#include "drivers/common/number_pool.hpp"
+#include "drivers/common/tables/buddy.hpp"
+#include "drivers/common/tables/number_pool.hpp"
 #include "tests/unit/pci/refusal.hpp"
 
 namespace barehca::common {

@@ -150,10 +150,10 @@ TEST_P(BringUp, TheTraceDecodesCommandsByField) {
   claim();
   use_everything();
   EXPECT_TRUE(logged({"QUERY_FW", "-> ok {", "major="}));
-  EXPECT_TRUE(logged({"RST2INIT_QP", "qkey=0x1", "port=0x1", "-> ok"}));
+  EXPECT_TRUE(logged({"RST2INIT_QP", "qkey=0x1", "path={", "-> ok"}));
 }
 
-INSTANTIATE_TEST_SUITE_P(Cards, BringUp, testing::Values("sinai", "arbel"),
+INSTANTIATE_TEST_SUITE_P(Cards, BringUp, testing::Values("sinai", "arbel", "cx2", "cx3"),
                          [](const auto& card) { return card.param; });
 
 }  // namespace

@@ -3,8 +3,8 @@
 
 #include <functional>
 
-#include "drivers/common/instruction_set.hpp"
-#include "drivers/mthca/rings/completion_ring.hpp"
+#include "drivers/common/rings/instruction_set.hpp"
+#include "drivers/mthca/paths.hpp"
 
 namespace barehca {
 
@@ -34,18 +34,19 @@ struct Queues {
   Queues(u32 qpn, bool vector, u32 stride_shift = 6, u32 send_offset = depth * stride)
       : memory(send_offset + (depth << stride_shift)) {
     rings.qpn = Qpn{qpn};
-    static_cast<WorkRing&>(rings.receive) = {memory.data(), ids.data(), &records[0], 0, 0, depth - 1, 6, 0};
-    static_cast<WorkRing&>(rings.send) = {&memory[send_offset], &ids[depth], &records[8], 0, 0, depth - 1,
-                                          stride_shift,         send_offset};
-    rings.send.path = send_path(Transport::rc, vector);
+    rings.receive.place({depth, 6}, send_offset > 0 ? depth : 0, memory.data(), ids.data());
+    rings.receive.record = records.data();
+    rings.send.place({depth, stride_shift, send_offset}, depth, memory.data(), &ids[depth]);
+    rings.send.record = &records[8];
+    rings.send.path = memfree::send_path(Transport::rc, vector);
     rings.send.doorbell = common::Doorbell{doorbell.data()};
     rings.send.doorbell_qpn = qpn << 8;
     rings.send.gather = 2;
     rings.send.message_bytes = 0x7fffffff;
-    rings.send.format();
-    rings.receive.path = receive_path(vector);
+    memfree::format(rings.send);
+    rings.receive.path = common::receive_path(vector);
     rings.receive.scatter = 3;
-    if (send_offset > 0) rings.receive.format();
+    memfree::format(rings.receive);
   }
 
   template <class Kind>
@@ -64,7 +65,7 @@ struct Queues {
     ASSERT_TRUE(post(burst));
   }
 
-  QpRings rings;
+  common::QpRings rings;
   std::vector<u8> memory;
   std::array<u64, 2 * depth> ids{};
   alignas(8) std::array<u8, 16> records{};
@@ -75,7 +76,7 @@ class Rings : public testing::TestWithParam<bool> {
  protected:
   Rings() {
     for (u32 i = 0; i < cq_entries; ++i) entries_[i * 32 + 31] = 0x80;
-    cq_.poll = poll_path(vector());
+    cq_.poll = path_.poll;
     cq_.entries = entries_.data();
     cq_.record = record_.data();
     cq_.mask = cq_entries - 1;
@@ -88,13 +89,13 @@ class Rings : public testing::TestWithParam<bool> {
   void add(Queues& qp) { directory_[value_of(qp.rings.qpn) & cq_.qp_mask] = &qp.rings; }
 
   void complete(const Words& words) {
-    u8* const entry = cq_.entry(produced_++);
+    u8* const entry = &entries_[produced_++ % cq_entries * 32];
     for (u32 i = 0; i < words.size(); ++i) store_be<u32>(entry + i * sizeof(u32), words[i]);
   }
 
   void complete_write(const Queues& qp, u32 slot) {
     complete(
-        {value_of(qp.rings.qpn), 0, 0, 0, 0, 0xdead, qp.rings.send.offset + slot * stride + 3, 0x08800000});
+        {value_of(qp.rings.qpn), 0, 0, 0, 0, 0xdead, depth * stride + slot * stride + 3, 0x08800000});
   }
 
   std::vector<Completion> poll(std::size_t most = 64) {
@@ -105,8 +106,9 @@ class Rings : public testing::TestWithParam<bool> {
 
   alignas(32) std::array<u8, cq_entries * 32> entries_{};
   alignas(8) std::array<u8, 8> record_{};
-  std::vector<QpRings*> directory_ = std::vector<QpRings*>(1 << 16);
-  CompletionRing cq_;
+  std::vector<common::QpRings*> directory_ = std::vector<common::QpRings*>(1 << 16);
+  common::CompletionPath path_ = memfree::completion_path(vector());
+  common::CompletionRing cq_;
   u32 produced_ = 0;
 };
 
@@ -174,7 +176,7 @@ TEST_P(Rings, NonsenseFromTheCardIsAnErrorAndFreesNothing) {
   const std::vector<Completion> done = poll();
   ASSERT_EQ(done.size(), 3U);
   for (const Completion& one : done) EXPECT_EQ(one.status, Status::card_error);
-  EXPECT_EQ(qp.rings.send.finished, 0U);
+  EXPECT_EQ(qp.rings.send.finished(), 0U);
 }
 
 TEST_P(Rings, APurgeDropsOnlyOneQpsEntriesAsTheCounterWraps) {
@@ -188,12 +190,12 @@ TEST_P(Rings, APurgeDropsOnlyOneQpsEntriesAsTheCounterWraps) {
       complete_write(dropped, slot);
       complete_write(kept, slot);
     }
-    cq_.purge(dropped.rings);
+    path_.purge(cq_, dropped.rings);
     EXPECT_EQ(load_be<u32>(record_.data()), start + 6);
     std::vector<u64> ids;
     for (const Completion& done : poll()) ids.push_back(done.ok() ? done.id : ~u64{0});
     EXPECT_EQ(ids, (std::vector<u64>{0, 1, 2, 3, 4, 5}));
-    EXPECT_EQ(cq_.waiting(), 0U);
+    EXPECT_EQ(path_.waiting(cq_), 0U);
   }
 }
 

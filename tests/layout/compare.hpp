@@ -24,6 +24,14 @@ Part part(u32 offset = 0, std::string prefix = "") {
   return {fields_of<Block>(), offset, std::move(prefix)};
 }
 
+/// For a mailbox that a family shares in part with others.
+template <class Shared, class Own>
+std::vector<FieldInfo> fields_of_both() {
+  std::vector<FieldInfo> fields{fields_of<Shared>().begin(), fields_of<Shared>().end()};
+  fields.insert(fields.end(), fields_of<Own>().begin(), fields_of<Own>().end());
+  return fields;
+}
+
 enum class Match : u8 {
   exact,
   same_low_bit,   ///< The sources differ on how wide a number is.

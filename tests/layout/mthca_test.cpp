@@ -1,7 +1,7 @@
-#include "drivers/common/lent_pages.hpp"
-#include "drivers/common/mad_ifc.hpp"
-#include "drivers/common/multicast.hpp"
-#include "drivers/common/segments.hpp"
+#include "drivers/common/firmware/lent_pages.hpp"
+#include "drivers/common/firmware/mad_ifc.hpp"
+#include "drivers/common/rings/raw_packet.hpp"
+#include "drivers/common/tables/multicast.hpp"
 #include "drivers/mthca/layout/bring_up.hpp"
 #include "drivers/mthca/layout/contexts.hpp"
 #include "drivers/mthca/layout/rings.hpp"
@@ -37,18 +37,18 @@ TEST(MthcaLayout, CommandInterface) {
 }
 
 TEST(MthcaLayout, QueryFw) {
-  EXPECT_TRUE(agree(fields_of<ours::QueryFw>(), {part<card::QueryFw>()},
+  EXPECT_TRUE(agree(fields_of_both<common::QueryFw, ours::QueryFw>(), {part<card::QueryFw>()},
                     {{"pages", "fw_pages"},
                      {"error_buffer", "error_buffer_address"},
                      {"error_words", "error_buffer_words"},
                      {"eq_arm", "eq_arm_address"},
                      {"eq_consumer", "eq_set_ci_address"}}));
-  EXPECT_EQ(ours::QueryAdapter::board_id_offset, card::QueryAdapter::board_id_at);
+  EXPECT_EQ(common::QueryAdapter::board_id_offset, card::QueryAdapter::board_id_at);
 }
 
 TEST(MthcaLayout, DeviceLimits) {
   const Twin flag{"flags", inside};
-  EXPECT_TRUE(agree(fields_of<ours::DevLim>(), {part<card::QueryDevLim>()},
+  EXPECT_TRUE(agree(fields_of_both<common::DevLim, ours::DevLim>(), {part<card::QueryDevLim>()},
                     {{"log_srq_depth", "log_max_srq_size"},
                      {"log_qp_depth", "log_max_qp_size"},
                      {"log_qps", "log_max_qps"},
@@ -109,7 +109,7 @@ TEST(MthcaLayout, InitHcaAndPorts) {
                      {"vl_code", "vl_cap"},
                      {"gids", "max_gids"},
                      {"pkeys", "max_pkeys"}}));
-  EXPECT_TRUE(agree(fields_of<ours::SetIb>(), {part<card::SetIb>()}));
+  EXPECT_TRUE(agree(fields_of<common::SetIb>(), {part<card::SetIb>()}));
 }
 
 TEST(MthcaLayout, RegionsAndMulticast) {
@@ -119,7 +119,7 @@ TEST(MthcaLayout, RegionsAndMulticast) {
                      {"log_page_4k", "log_page_size"},
                      {"key_index", "key"},
                      {"mtt_address", {"mtt_address", same_low_bit}}}));
-  EXPECT_TRUE(agree(fields_of<ours::Mtt>(), {part<model::MttEntry>()}));
+  EXPECT_TRUE(agree(fields_of<common::Mtt>(), {part<model::MttEntry>()}));
   EXPECT_TRUE(agree(fields_of<common::MulticastEntry>(), {part<model::MgmHeader>()},
                     {{"gid_high", {"", absent}}, {"gid_low", {"", absent}}}));
   EXPECT_EQ(common::MulticastEntry::gid_offset, model::MgmHeader::gid_at);
@@ -129,7 +129,10 @@ TEST(MthcaLayout, RegionsAndMulticast) {
 
 TEST(MthcaLayout, QueueContexts) {
   EXPECT_TRUE(agree(fields_of<ours::EqContext>(), {part<card::Eqc>()},
-                    {{"log_entries", "log_size"}, {"key", "lkey"}}));
+                    {{"tavor_uar", {"", absent}},
+                     {"tavor_pd", {"", absent}},
+                     {"log_entries", "log_size"},
+                     {"key", "lkey"}}));
   EXPECT_TRUE(agree(
       fields_of<ours::CqContext>(), {part<card::Cqc>()},
       {{"log_entries", "log_size"}, {"error_eq", "error_eqn"}, {"completion_eq", "eqn"}, {"key", "lkey"}}));
@@ -145,6 +148,7 @@ TEST(MthcaLayout, QpContext) {
                     {{"take_initiator_depth", "take_requester_reads"},
                      {"take_responder_depth", "take_responder_reads"},
                      {"transport", "service"},
+                     {"tavor_schedule_queue", {"", absent}},
                      {"events", "descriptor_events"},
                      {"mtu_code", "mtu"},
                      {"log_message_bytes", "log_max_message"},
@@ -183,14 +187,15 @@ TEST(MthcaLayout, Wqes) {
                      {"next_fenced", "next_fence"},
                      {"next_segments", "next_units"},
                      {"always", "always_one"}}));
-  EXPECT_TRUE(agree(fields_of<ours::RawControl>(), {part<card::MlxControl>(after_link)},
+  EXPECT_TRUE(agree(fields_of<common::RawControl>(), {part<card::MlxControl>(after_link)},
                     {{"service_level", "sl"}, {"lid", "remote_lid"}}));
   EXPECT_TRUE(agree(fields_of<ours::AddressVector>(), {part<card::UdSegment>()},
                     {{"lid", "remote_lid"},
                      {"message_code", "message_size"},
                      {"service_level", "sl"},
                      {"last_gid_word", "gid_last_word"}}));
-  EXPECT_TRUE(agree(fields_of<ours::DatagramSegment>(), {part<card::UdSegment>()}, {{"qpn", "remote_qpn"}}));
+  EXPECT_TRUE(
+      agree(fields_of<common::DatagramSegment>(), {part<card::UdSegment>()}, {{"qpn", "remote_qpn"}}));
   EXPECT_TRUE(agree(fields_of<common::DataSegment>(), {part<card::DataSegment>()}, {{"key", "lkey"}}));
   EXPECT_TRUE(agree(fields_of<common::RemoteSegment>(), {part<card::RemoteSegment>()}, {{"key", "rkey"}}));
   EXPECT_TRUE(
@@ -204,9 +209,10 @@ TEST(MthcaLayout, CompletionsAndEvents) {
                      {"source_lid", "remote_lid"},
                      {"bytes", "byte_count"},
                      {"wqe_offset", "wqe_address"}}));
+  EXPECT_TRUE(agree(fields_of<ours::ErrorCqe>(), {part<card::ErrorCqe>()},
+                    {{"vendor_syndrome", "vendor_code"}, {"tavor_doorbells", "undefined"}}));
   EXPECT_TRUE(
-      agree(fields_of<ours::ErrorCqe>(), {part<card::ErrorCqe>()}, {{"vendor_syndrome", "vendor_code"}}));
-  EXPECT_TRUE(agree(fields_of<ours::Eqe>(), {part<card::Eqe>()}, {{"queue", "number"}}));
+      agree(fields_of<common::Eqe>(), {part<card::Eqe>()}, {{"queue", "number"}, {"owner", "card_owns"}}));
 }
 
 TEST(MthcaLayout, Doorbells) {
@@ -214,9 +220,9 @@ TEST(MthcaLayout, Doorbells) {
                     {{"queue", "number"}, {"arm_sequence", "sequence"}, {"arm_command", "command"}}));
   EXPECT_TRUE(agree(fields_of<ours::SendDoorbell>(), {part<card::SendDoorbell>()},
                     {{"fenced", "fence"}, {"segments", "units"}}));
-  EXPECT_TRUE(agree(fields_of<ours::CqDoorbell>(), {part<card::CqDoorbell>()}, {{"consumed", "consumer"}}));
+  EXPECT_TRUE(agree(fields_of<common::CqDoorbell>(), {part<card::CqDoorbell>()}, {{"consumed", "consumer"}}));
   EXPECT_EQ(ours::SendDoorbell::uar_offset, card::send_doorbell_offset);
-  EXPECT_EQ(ours::CqDoorbell::uar_offset, card::cq_doorbell_offset);
+  EXPECT_EQ(common::CqDoorbell::uar_offset, card::cq_doorbell_offset);
 }
 
 TEST(LayoutComparison, NoticesAFieldOutOfPlace) {

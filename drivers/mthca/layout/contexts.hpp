@@ -3,14 +3,13 @@
 
 #include <barehca/types.hpp>
 
-#include "lib/base/field.hpp"
+#include "drivers/common/firmware/layout.hpp"
 
 namespace barehca::mthca::layout {
 
 /// A memory region.
 struct Mpt {
   static constexpr u32 size = 64;
-  static constexpr u32 software_owns = 0xf;
   Field<Mpt> ownership{"ownership", 0x00, 31, 28};
   Field<Mpt, bool> memory_io{"memory_io", 0x00, 17, 17};
   Field<Mpt, bool> atomic{"atomic", 0x00, 14, 14};
@@ -29,24 +28,19 @@ struct Mpt {
 };
 inline constexpr Mpt mpt;
 
-/// One page of a region.
-struct Mtt {
-  static constexpr u32 size = 8;
-  static constexpr u32 per_segment = 8;
-  Field<Mtt, u64> bus_page{"bus_page", 0x00, 63, 12};
-  Field<Mtt, bool> present{"present", 0x04, 0, 0};
-};
-inline constexpr Mtt mtt;
-
 struct EqContext {
   static constexpr u32 size = 64;
   static constexpr u32 armed = 0x9;
   static constexpr u32 fired = 0xa;
+  static constexpr u32 tavor_armed = 0x1;
+  static constexpr u32 tavor_fired = 0x2;
   static constexpr u32 first_msix_vector = 0x80;
   Field<EqContext> owner{"owner", 0x00, 27, 24};
   Field<EqContext, bool> translate{"translate", 0x00, 18, 18};
   Field<EqContext> state{"state", 0x00, 11, 8};
   Field<EqContext> log_entries{"log_entries", 0x0c, 28, 24};
+  Field<EqContext> tavor_uar{"tavor_uar", 0x0c, 23, 0};
+  Field<EqContext> tavor_pd{"tavor_pd", 0x10, 23, 0};
   Field<EqContext> interrupt{"interrupt", 0x14, 7, 0};
   Field<EqContext> pd{"pd", 0x18, 23, 0};
   Field<EqContext, Key> key{"key", 0x1c, 31, 0};
@@ -102,10 +96,6 @@ struct QpPath {
 };
 inline constexpr QpPath qp_path;
 
-enum class HwState : u8 { reset, init, rtr, rts, sq_error, sq_drained, error, sq_draining };
-enum class HwTransport : u8 { rc = 0, uc = 1, ud = 3, mlx = 7 };
-enum class HwMigration : u8 { armed = 0, rearm = 1, migrated = 3 };
-
 /// The mailbox of the transition commands and QUERY_QP: which optional fields count, then the context.
 struct QpMailbox {
   static constexpr u32 size = 0x200;
@@ -131,10 +121,11 @@ struct QpMailbox {
   Field<QpMailbox, bool> take_rnr_retry{"take_rnr_retry", 0x00, 15, 15};
   Field<QpMailbox, bool> take_schedule_queue{"take_schedule_queue", 0x00, 16, 16};
 
-  Field<QpMailbox, HwState> state{"state", context + 0x00, 31, 28};
-  Field<QpMailbox, HwTransport> transport{"transport", context + 0x00, 18, 16};
-  Field<QpMailbox, HwMigration> migration{"migration", context + 0x00, 12, 11};
+  Field<QpMailbox, common::HwState> state{"state", context + 0x00, 31, 28};
+  Field<QpMailbox, common::HwTransport> transport{"transport", context + 0x00, 18, 16};
+  Field<QpMailbox, common::HwMigration> migration{"migration", context + 0x00, 12, 11};
   Field<QpMailbox, bool> events{"events", context + 0x00, 8, 8};
+  Field<QpMailbox> tavor_schedule_queue{"tavor_schedule_queue", context + 0x04, 3, 0};
   Field<QpMailbox> mtu_code{"mtu_code", context + 0x08, 31, 29};
   Field<QpMailbox> log_message_bytes{"log_message_bytes", context + 0x08, 28, 24};
   Field<QpMailbox> log_receive_depth{"log_receive_depth", context + 0x08, 22, 19};

@@ -3,19 +3,12 @@
 
 #include <barehca/types.hpp>
 
-#include "lib/base/field.hpp"
+#include "drivers/common/firmware/layout.hpp"
+#include "drivers/common/rings/send_ring.hpp"
 
 namespace barehca::mthca::layout {
 
-enum class WqeOpcode : u8 {
-  write = 0x08,
-  write_immediate = 0x09,
-  send = 0x0a,
-  send_immediate = 0x0b,
-  read = 0x10,
-  compare_swap = 0x11,
-  fetch_add = 0x12,
-};
+using common::WqeOpcode;
 
 /// The first segment of a WQE. Its first 8 bytes, the link, describe the WQE that comes next.
 struct Control {
@@ -33,16 +26,8 @@ struct Control {
 };
 inline constexpr Control control;
 
-/// The same segment on QP0 and QP1.
-struct RawControl {
-  static constexpr u32 size = 16;
-  Field<RawControl, bool> vl15{"vl15", 0x08, 17, 17};
-  Field<RawControl, bool> keep_source_lid{"keep_source_lid", 0x08, 16, 16};
-  Field<RawControl> service_level{"service_level", 0x08, 11, 8};
-  Field<RawControl, bool> signalled{"signalled", 0x08, 3, 3};
-  Field<RawControl, Lid> lid{"lid", 0x0c, 31, 16};
-};
-inline constexpr RawControl raw_control;
+/// Set in the address word of every link in an SRQ, and in Tavor mode of a receive queue too.
+inline constexpr u32 receive_link_bit = 1;
 
 struct AddressVector {
   static constexpr u32 size = 32;
@@ -65,14 +50,6 @@ struct AddressVector {
   Field<AddressVector> last_gid_word{"last_gid_word", 0x1c, 31, 0};
 };
 inline constexpr AddressVector address_vector;
-
-/// An address vector, and then these.
-struct DatagramSegment {
-  static constexpr u32 size = 48;
-  Field<DatagramSegment, Qpn> qpn{"qpn", 0x20, 23, 0};
-  Field<DatagramSegment> qkey{"qkey", 0x24, 31, 0};
-};
-inline constexpr DatagramSegment datagram_segment;
 
 struct Cqe {
   static constexpr u32 size = 32;
@@ -98,44 +75,15 @@ struct ErrorCqe {
   static constexpr u32 size = 32;
   Field<ErrorCqe, u8> syndrome{"syndrome", 0x10, 31, 24};
   Field<ErrorCqe, u8> vendor_syndrome{"vendor_syndrome", 0x10, 23, 16};
+  Field<ErrorCqe> tavor_doorbells{"tavor_doorbells", 0x10, 15, 0};  ///< Junk in mem-free mode.
 };
 inline constexpr ErrorCqe error_cqe;
-
-enum class EventType : u8 {
-  completion = 0x00,
-  path_migrated = 0x01,
-  established = 0x02,
-  drained = 0x03,
-  cq_error = 0x04,
-  qp_fatal = 0x05,
-  migration_failed = 0x07,
-  card_fatal = 0x08,
-  port_change = 0x09,
-  eq_overflow = 0x0f,
-  invalid_request = 0x10,
-  access_violation = 0x11,
-  srq_fatal = 0x12,
-  last_srq_wqe = 0x13,
-  srq_limit = 0x14,
-};
-
-struct Eqe {
-  static constexpr u32 size = 32;
-  static constexpr u32 port_is_active = 4;
-  Field<Eqe, EventType> type{"type", 0x00, 23, 16};
-  Field<Eqe> subtype{"subtype", 0x00, 7, 0};
-  Field<Eqe> queue{"queue", 0x04, 23, 0};
-  Field<Eqe> port{"port", 0x0c, 29, 28};
-  Field<Eqe, bool> card_owns{"card_owns", 0x1c, 7, 7};
-};
-inline constexpr Eqe eqe;
 
 /// CQEs and EQEs are handed back to the card by this value in their last byte.
 inline constexpr u32 owner_byte = 31;
 inline constexpr u8 owned_by_card = 0x80;
 
 enum class RecordType : u8 { cq_consumer = 1, cq_arm = 2, send = 3, receive = 4, srq = 5, separator = 7 };
-enum class ArmCommand : u8 { solicited = 1, any = 2 };
 
 /// A counter in host memory that the card reads.
 struct Record {
@@ -144,12 +92,9 @@ struct Record {
   Field<Record> queue{"queue", 0x04, 31, 8};
   Field<Record, RecordType> type{"type", 0x04, 7, 5};
   Field<Record> arm_sequence{"arm_sequence", 0x04, 4, 3};
-  Field<Record, ArmCommand> arm_command{"arm_command", 0x04, 2, 0};
+  Field<Record, common::ArmCommand> arm_command{"arm_command", 0x04, 2, 0};
 };
 inline constexpr Record record;
-
-inline constexpr u32 uar_bar = 2;
-inline constexpr u32 uar_bytes = 4096;
 
 /// Describes the first WQE of a batch. It is one 64-bit store.
 struct SendDoorbell {
@@ -163,15 +108,5 @@ struct SendDoorbell {
   Field<SendDoorbell> segments{"segments", 0x04, 5, 0};
 };
 inline constexpr SendDoorbell send_doorbell;
-
-struct CqDoorbell {
-  static constexpr u32 size = 8;
-  static constexpr u32 uar_offset = 0x20;
-  Field<CqDoorbell> sequence{"sequence", 0x00, 61, 60};
-  Field<CqDoorbell, ArmCommand> command{"command", 0x00, 58, 56};
-  Field<CqDoorbell> cqn{"cqn", 0x00, 55, 32};
-  Field<CqDoorbell> consumed{"consumed", 0x04, 31, 0};
-};
-inline constexpr CqDoorbell cq_doorbell;
 
 }  // namespace barehca::mthca::layout

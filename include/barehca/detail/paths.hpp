@@ -3,13 +3,17 @@
 #pragma once
 
 #include <barehca/requests.hpp>
+#include <bit>
 
 namespace barehca::detail {
 
+/// A Posted as one word, which compilers pass on by a jump where they would not pass a structure.
+enum class Packed : std::uint64_t {};
+
 template <class Queue, class Kind>
 struct Entry {
-  Posted (*one)(Queue*, const Kind*) noexcept;
-  Posted (*burst)(Queue*, const Kind*, std::size_t) noexcept;
+  Packed (*one)(Queue*, const Kind*) noexcept;
+  Packed (*burst)(Queue*, const Kind*, std::size_t) noexcept;
 };
 
 struct SendQueue;
@@ -50,12 +54,13 @@ using KindOf = std::remove_cvref_t<decltype(*std::data(std::declval<const Range&
 
 template <class Queue, class Kind>
 Posted post_one(Queue* queue, const Kind* request) noexcept {
-  return static_cast<const Entry<Queue, Kind>&>(*queue->path).one(queue, request);
+  return std::bit_cast<Posted>(static_cast<const Entry<Queue, Kind>&>(*queue->path).one(queue, request));
 }
 
 template <class Queue, class Kind>
 Posted post_burst(Queue* queue, const Kind* requests, std::size_t count) noexcept {
-  return static_cast<const Entry<Queue, Kind>&>(*queue->path).burst(queue, requests, count);
+  return std::bit_cast<Posted>(
+      static_cast<const Entry<Queue, Kind>&>(*queue->path).burst(queue, requests, count));
 }
 
 }  // namespace barehca::detail

@@ -64,10 +64,10 @@ TEST_F(HostCards, AWrongNameIsRefusedAndQuotedSafely) {
 TEST_F(HostCards, TheIdIsJudgedBeforeAnyoneIsToldToRebind) {
   fake.add({.address = "0000:01:00.0", .id = {0x8086, 0x10fb}, .driver = "ixgbe"});
   fake.add({.address = "0000:02:00.0", .id = {0x15b3, 0x6279}, .driver = ""});
-  fake.add({.address = "0000:03:00.0", .id = {0x15b3, 0x1003}, .driver = "mlx4_core"});
+  fake.add({.address = "0000:03:00.0", .id = {0x15b3, 0x1004}, .driver = "mlx4_core"});
   EXPECT_TRUE(refused(selecting("1:0.0"), {"unknown device id 8086:10fb"}));
   EXPECT_TRUE(refused(selecting("2:0.0"), {"flash"}));
-  EXPECT_TRUE(refused(selecting("3:0.0"), {"ConnectX-3", "mlx4"}));
+  EXPECT_TRUE(refused(selecting("3:0.0"), {"virtual function", "physical"}));
 }
 
 TEST(ModelOptions, CaseAndSpacesMatterOnlyInAFileName) {

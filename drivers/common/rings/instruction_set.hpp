@@ -1,0 +1,64 @@
+// The data path is written once and compiled twice. A queue picks its form when it is made.
+#pragma once
+
+#include "lib/base/bytes.hpp"
+
+namespace barehca::common {
+
+/// Runs on every CPU of the architecture.
+struct Scalar {
+  static constexpr bool vector = false;
+
+  /// `body` is always inlined, so this is where its instructions are chosen.
+  template <auto body, class... Args>
+  [[gnu::noinline]] static auto run(Args... arguments) noexcept {
+    return body(arguments...);
+  }
+};
+
+struct Vector {
+  static constexpr bool vector = true;
+
+#ifdef __x86_64__
+  static bool available() {
+    return __builtin_cpu_supports("avx2") && __builtin_cpu_supports("bmi2") &&
+           __builtin_cpu_supports("movbe");
+  }
+
+  template <auto body, class... Args>
+  [[gnu::noinline, gnu::target("avx2,bmi2,movbe")]] static auto run(Args... arguments) noexcept {
+    return body(arguments...);
+  }
+#else
+  static bool available() { return true; }
+
+  template <auto body, class... Args>
+  [[gnu::noinline]] static auto run(Args... arguments) noexcept {
+    return body(arguments...);
+  }
+#endif
+};
+
+/// Hides from the optimiser how a value came about. It costs no instruction.
+template <class T>
+[[gnu::always_inline]] inline void make_opaque(T& value) noexcept {
+  asm("" : "+r"(value));
+}
+
+/// Calls `step(0)`, `step(1)` and so on, at most `count` times, until one returns false. Returns how many
+/// did not. A burst's steps are so short that the loop's own instructions matter.
+template <class Step>
+[[gnu::always_inline]] inline u64 repeat_while(u64 count, Step step) noexcept {
+  constexpr u64 unrolled = 8;
+  u64 done = 0;
+  for (const u64 whole = round_down(count, unrolled); done != whole; done += unrolled) {
+#pragma GCC unroll 8
+    for (u64 i = 0; i < unrolled; ++i) {
+      if (!step(done + i)) return done + i;
+    }
+  }
+  while (done != count && step(done)) ++done;
+  return done;
+}
+
+}  // namespace barehca::common

@@ -1,0 +1,65 @@
+#pragma once
+
+#include "lib/base/barrier.hpp"
+
+namespace barehca::common {
+
+inline constexpr u64 cache_line_bytes = 64;
+
+/// A power of two of WQEs, each a power of two of bytes.
+struct RingShape {
+  u32 slots;
+  u32 stride_shift;
+  u32 offset = 0;  ///< In the memory that a QP's two rings share.
+
+  [[nodiscard]] u32 bytes() const { return slots << stride_shift; }
+  [[nodiscard]] u32 log_stride_16() const { return stride_shift - 4; }
+};
+
+/// What a send ring and a receive ring have in common. The counters never wrap; a card sees 16 bits.
+struct WorkRing {
+  u8* slots = nullptr;
+  u64* ids = nullptr;  ///< By slot.
+  u8* record = nullptr;
+  u64 posted = 0;
+  u64 limit = 0;  ///< How far `posted` may go: `depth` past what has finished.
+  u64 depth = 0;  ///< Some cards need slots to spare.
+  u64 mask = 0;
+  u64 stride_shift = 0;
+  u64 offset = 0;
+  u64 refusals = 0;
+  u64 failures = 0;
+
+  void place(const RingShape& shape, u32 granted_depth, u8* memory, u64* id_memory) noexcept {
+    slots = memory + shape.offset;
+    ids = id_memory;
+    limit = depth = granted_depth;
+    mask = shape.slots == 0 ? 0 : shape.slots - 1;
+    stride_shift = shape.stride_shift;
+    offset = shape.offset;
+  }
+
+  [[nodiscard]] u64 room() const noexcept { return limit - posted; }
+  [[nodiscard]] u64 finished() const noexcept { return limit - depth; }
+  [[nodiscard]] u8* wqe(u64 counter) const noexcept { return slots + ((counter & mask) << stride_shift); }
+
+  /// Frees a slot, and those of the unsignalled requests before it. False, with nothing done, if the
+  /// slot holds no request.
+  bool finish_through(u64 slot) noexcept {
+    const u64 before = (slot - finished()) & mask;
+    if (finished() + before >= posted) [[unlikely]]
+      return false;
+    limit += before + 1;
+    return true;
+  }
+
+  /// Lets the card have the requests up to `counter`, on a ring that has a record.
+  void publish(u64 counter) noexcept {
+    u8* const low_half = record + sizeof(u16);
+    posted = counter;
+    barrier<Order::entries_before_record>();
+    store_once<u16>(low_half, big_endian(static_cast<u16>(counter)));
+  }
+};
+
+}  // namespace barehca::common

@@ -1,0 +1,80 @@
+// ConnectX's CQEs. An entry is new when its lap bit is that of its position.
+#pragma once
+
+#include "drivers/common/rings/poll.hpp"
+#include "drivers/mlx4/layout/rings.hpp"
+
+namespace barehca::mlx4 {
+
+template <u64 bytes_apart>
+struct CompletionFormat {
+  using Cqe = layout::Cqe;
+  static constexpr const Cqe& cqe = layout::cqe;
+  static constexpr u64 entry_bytes = bytes_apart;
+
+  /// A CQE's last byte.
+  class Kind {
+   public:
+    explicit Kind(const u8* entry) noexcept : bits_{load_once<u8>(entry + layout::owner_byte)} {}
+
+    [[nodiscard]] bool odd_lap() const noexcept { return bits_ >= layout::odd_lap; }
+    [[nodiscard]] u32 opcode() const noexcept { return bits_ & cqe.opcode.mask(); }
+    [[nodiscard]] bool failed() const noexcept { return opcode() == Cqe::error; }
+    [[nodiscard]] bool is_send() const noexcept { return (bits_ & cqe.is_send.mask()) != 0; }
+    [[nodiscard]] bool is_good_send() const noexcept { return is_send() && !failed(); }
+
+    bool operator==(const Kind&) const = default;
+
+   private:
+    u32 bits_;
+  };
+
+  static constexpr common::Outcomes receive_outcomes = [] {
+    common::Outcomes table{};
+    table.fill(common::outcome(Status::success, Operation::receive));
+    table[Cqe::send_with_immediate] =
+        common::outcome(Status::success, Operation::receive, CompletionFlags::with_immediate);
+    table[Cqe::write_with_immediate] =
+        common::outcome(Status::success, Operation::write_arrived, CompletionFlags::with_immediate);
+    return table;
+  }();
+
+  static bool is_ready(Kind kind, const common::CompletionRing& ring, u32 counter) noexcept {
+    return kind.odd_lap() == ((counter & (ring.mask + 1)) != 0);
+  }
+
+  static Qpn qpn(const u8* entry) noexcept { return cqe.qpn.read(entry); }
+  static u32 bytes(const u8* entry) noexcept { return cqe.bytes.read(entry); }
+  static u32 immediate(const u8* entry) noexcept { return cqe.immediate.read(entry); }
+  static u32 wqe(const u8* entry) noexcept { return cqe.wqe_counter.read(entry); }
+  static u8 syndrome(const u8* entry) noexcept { return cqe.syndrome.read(entry); }
+  static u8 vendor_syndrome(const u8* entry) noexcept { return cqe.vendor_syndrome.read(entry); }
+  static u64 slot_in(const common::WorkRing& ring, u64 wqe) noexcept { return wqe & ring.mask; }
+  static u32 slot_in_shared(const common::SharedRing& ring, u32 wqe) noexcept { return wqe & ring.mask; }
+
+  /// The management agent finds a P_Key index in the top half of `immediate`.
+  [[gnu::always_inline]] static void put_source(Completion& out, const u8* entry) noexcept {
+    if (!has(out.flags, CompletionFlags::with_immediate)) out.immediate = cqe.pkey_index.read(entry) << 16;
+    common::put_source(cqe, out, entry);
+  }
+
+  static void hand_back(u8* /*entry*/) noexcept {}
+
+  [[gnu::always_inline]] static void publish(common::CompletionRing& ring, u32 consumed) noexcept {
+    u8* const record = ring.record;
+    ring.consumed = consumed;
+    barrier<Order::contents_before_handback>();
+    store_once<u32>(record, big_endian(static_cast<u32>(consumed & layout::cq_record.consumed.mask())));
+  }
+
+  /// The slot keeps its lap.
+  static void move(u8* to, const u8* from) noexcept {
+    const bool lap = cqe.lap.read(to);
+    std::memcpy(to, from, Cqe::size);
+    cqe.lap.write(to, lap);
+  }
+
+  static bool stands_for_more(const common::WorkRing& /*ring*/, u8* /*entry*/) noexcept { return false; }
+};
+
+}  // namespace barehca::mlx4

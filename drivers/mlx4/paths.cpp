@@ -1,0 +1,48 @@
+#include "drivers/mlx4/paths.hpp"
+
+#include "drivers/common/rings/raw_packet.hpp"
+#include "drivers/mlx4/completion_format.hpp"
+#include "drivers/mlx4/send_format.hpp"
+
+namespace barehca::mlx4 {
+
+using common::segment_bytes;
+using layout::control;
+using layout::Cqe;
+
+const detail::SendPath* send_path(Transport transport, bool vector) {
+  return common::send_path<SendFormat>(transport, vector);
+}
+
+void put_packet(common::SendRing& ring, const provider::RawPacket& packet, bool on_vl15) noexcept {
+  SendFormat::prepare(ring, ring.posted, 1);
+  SendFormat::Cursor cursor{ring, ring.posted, true};
+  common::put_raw_control(cursor.wqe, packet, on_vl15, control.signalled.mask());
+  const u64 headers_end =
+      SendFormat::put_inline(cursor.wqe, common::control_bytes, {&packet.headers, 1}, packet.headers.length);
+  const u64 payload_at = round_up(headers_end, segment_bytes);
+  SendFormat::put_slice<false>(cursor.wqe + payload_at, packet.payload);
+  common::put_checksum_space(cursor.wqe + payload_at + segment_bytes);
+  cursor.seal(SendFormat::head(common::WqeOpcode::send, payload_at / segment_bytes + 2, false));
+  SendFormat::ring(ring, ring.posted, 1, 0, {});
+}
+
+common::CompletionPath completion_path(u32 cqe_bytes, bool vector) {
+  return cqe_bytes == Cqe::size ? common::Poller<CompletionFormat<Cqe::size>>::path(vector)
+                                : common::Poller<CompletionFormat<2 * Cqe::size>>::path(vector);
+}
+
+// The first lap is even, so every slot starts out odd.
+void format(common::SendRing& ring) noexcept {
+  ring.set_flag_bits(0, control.signalled.mask(), control.solicited.mask());
+  for (u64 slot = 0; slot <= ring.mask; ++slot) store_be<u64>(ring.wqe(slot), control.lap.mask() << 32);
+  SendFormat::prepare(ring, 0, ring.mask + 1);
+}
+
+void format(common::ReceiveRing& ring) noexcept {
+  ring.lists = ring.slots;
+  common::mark_ends(ring.slots, ring.slots + (ring.depth << ring.stride_shift));
+  ring.publish(0);
+}
+
+}  // namespace barehca::mlx4

@@ -1,0 +1,143 @@
+#include "drivers/mthca/paths.hpp"
+
+#include "drivers/mthca/completion_format.hpp"
+#include "drivers/mthca/send_format.hpp"
+
+namespace barehca::mthca::tavor {
+namespace {
+
+using common::packed;
+using detail::Packed;
+using layout::control;
+using layout::Control;
+using layout::tavor::ReceiveDoorbell;
+using Sends = SendFormat<Mode::tavor>;
+
+constexpr u32 size_word = control.next_segments.offset;
+constexpr u32 rung = control.next_rung.mask();
+
+constexpr u64 receive_doorbell(u64 offset, u64 segments, u64 queue, u64 count) {
+  return (offset | segments) << 32 | queue | count % ReceiveDoorbell::most;
+}
+
+/// Posts a burst in batches that one doorbell can count. `Queue::batch()` posts one.
+template <class Queue>
+struct InBatches {
+  template <bool vector, class Kind>
+  [[gnu::always_inline]] static Packed post(detail::ReceiveQueue* queue, const Kind* requests,
+                                            std::size_t count) noexcept {
+    auto& ring = *static_cast<typename Queue::Ring*>(queue);
+    for (u64 total = 0; total < count;) {
+      Refusal why = Refusal::none;
+      total += Queue::template batch<vector>(ring, requests + total,
+                                             std::min<u64>(count - total, ReceiveDoorbell::most), why);
+      if (why != Refusal::none) [[unlikely]]
+        return common::refuse(ring, total, why);
+    }
+    return packed(count);
+  }
+};
+
+/// The links' addresses are fixed; posting gives the link into a WQE its size.
+struct OwnQueue {
+  using Ring = common::ReceiveRing;
+
+  /// Returns the WQE's size in segments.
+  template <bool vector, class Kind>
+  [[gnu::always_inline]] static u64 put(u8* wqe, const Kind& request, u32 scatter, Refusal& why) noexcept {
+    const ScatterReceive& any = common::general(request);
+    if (std::is_same_v<Kind, Receive> && common::fits_one_segment(*any.into)) [[likely]] {
+      common::put_data<vector>(wqe + Control::size, *any.into);
+      return 2;
+    }
+    u8* end = wqe + Control::size;
+    why = common::put_scatter_list(end, any, scatter);
+    return static_cast<u64>(end - wqe) / common::segment_bytes;
+  }
+
+  template <bool vector, class Kind>
+  [[gnu::always_inline]] static u64 batch(Ring& ring, const Kind* requests, u64 count,
+                                          Refusal& why) noexcept {
+    const Ring shape = ring;  // a copy that the stores below cannot alias
+    u8* const before_first = shape.wqe(shape.posted - 1);
+    u8* previous = before_first;
+    u64 done = 0;
+    for (const u64 fitting = std::min(count, shape.room()); done < fitting; ++done) {
+      u8* const wqe = shape.wqe(shape.posted + done);
+      const u64 segments = put<vector>(wqe, requests[done], shape.scatter, why);
+      if (why != Refusal::none) [[unlikely]]
+        break;
+      shape.ids[(shape.posted + done) & shape.mask] = requests[done].id;
+      store_be<u32>(wqe + size_word, rung);
+      store_be<u32>(std::exchange(previous, wqe) + size_word, static_cast<u32>(rung | segments));
+    }
+    if (done < count && why == Refusal::none) why = Refusal::queue_full;
+    if (done == 0) return 0;
+    ring.posted = shape.posted + done;
+    ring.doorbell.ring<u64>(receive_doorbell((shape.posted & shape.mask) << shape.stride_shift,
+                                             control.next_segments.read(before_first), shape.doorbell_qpn,
+                                             done));
+    return done;
+  }
+};
+
+struct SharedQueue {
+  using Ring = common::SharedRing;
+
+  template <bool vector, class Kind>
+  [[gnu::always_inline]] static u64 batch(Ring& ring, const Kind* requests, u64 count,
+                                          Refusal& why) noexcept {
+    const Ring shape = ring;  // a copy that the stores below cannot alias
+    u32 free = shape.first_free;
+    u32 last = shape.last_posted;
+    u64 done = 0;
+    for (; done < count; ++done) {
+      const u32 slot = free;
+      why = shape.put<vector>(free, requests[done]);
+      if (why != Refusal::none) [[unlikely]]
+        break;
+      store_be<u32>(shape.wqe(slot) + size_word, 0);
+      store_be<u32>(shape.wqe(std::exchange(last, slot)) + size_word, rung);
+    }
+    if (done == 0) return 0;
+    ring.first_free = free;
+    ring.last_posted = last;
+    ring.doorbell.ring<u64>(
+        receive_doorbell(u64{shape.first_free} << shape.stride_shift, 0, shape.doorbell_srqn, done));
+    return done;
+  }
+};
+
+}  // namespace
+
+const detail::SendPath* send_path(Transport transport, bool vector) {
+  return common::send_path<Sends>(transport, vector);
+}
+
+void put_packet(common::SendRing& ring, const provider::RawPacket& packet, bool on_vl15) noexcept {
+  Sends::put_packet(ring, packet, on_vl15);
+}
+
+common::CompletionPath completion_path(bool vector) {
+  return common::Poller<CompletionFormat<Mode::tavor>>::path(vector);
+}
+const detail::ReceivePath* receive_path(bool vector) {
+  return common::receive_path_of<InBatches<OwnQueue>>(vector);
+}
+const detail::ReceivePath* shared_path(bool vector) {
+  return common::receive_path_of<InBatches<SharedQueue>>(vector);
+}
+
+void format(common::SendRing& ring) noexcept {
+  Sends::set_flag_bits(ring);
+  for (u64 slot = 0; slot <= ring.mask; ++slot) store<u64>(ring.wqe(slot), 0);
+}
+
+void format(common::ReceiveRing& ring) noexcept {
+  for (u64 slot = 0; ring.depth > 0 && slot <= ring.mask; ++slot) {
+    store_be<u64>(ring.wqe(slot),
+                  static_cast<u64>((ring.wqe(slot + 1) - ring.slots) | layout::receive_link_bit) << 32);
+  }
+}
+
+}  // namespace barehca::mthca::tavor
