@@ -1,3 +1,4 @@
 subdir('core')
 subdir('transport')
 subdir('mthca')
+subdir('mlx4')

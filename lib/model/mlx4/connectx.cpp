@@ -90,7 +90,9 @@ class ConnectX final : public Card, transport::FrontEnd {
   u64 read_register(u32 bar, u64 offset, u32 width) override {
     if (!has_registers(offset)) return ~u64{0};
     if (bar == register_bar && within(offset, hcr_offset, Hcr::size)) {
-      return firmware_->command_register().read(offset - hcr_offset, width);
+      const u32 word = firmware_->command_register().read(offset - hcr_offset, width);
+      if (firmware_->hca() == nullptr) doorbells_.check_none_waits();  // none can follow CLOSE_HCA
+      return word;
     }
     if (const auto word = width == sizeof(u32) ? read_word(bar, offset) : std::nullopt) return *word;
     report(hca_rules.unknown_register, "read {} bytes at offset {:#x} of BAR {}", width, offset, bar);

@@ -1,6 +1,4 @@
-#include <fstream>
-#include <set>
-
+#include "tests/model/rule_table.hpp"
 #include "tests/model/mthca/fixture.hpp"
 
 namespace barehca::model::mthca {
@@ -14,20 +12,10 @@ TEST(RuleTable, EveryRuleOfTheFrontEndIsBrokenByATest) {
 }
 
 TEST(RuleTable, TheManualListsExactlyTheRulesOfTheCode) {
-  std::set<std::string> documented;
-  std::ifstream manual{MODEL_MANUAL};
-  bool in_rules = false;
-  for (std::string line; std::getline(manual, line);) {
-    if (line.starts_with("## ")) in_rules = line == "## Rules";
-    if (in_rules && line.starts_with("| `")) documented.insert(line);
-  }
-  for (const Rule& rule : all_rules()) {
-    if (rule.name.starts_with("connectx.")) continue;  // those have a page of their own
-    const std::string row = fmt::format(
-        "| `{}`{} | {} |", rule.name, rule.severity == Severity::warning ? " (warning)" : "", rule.statement);
-    EXPECT_EQ(documented.erase(row), 1U) << "add to docs/model.md:\n" << row;
-  }
-  for (const std::string& row : documented) ADD_FAILURE() << "remove from docs/model.md:\n" << row;
+  std::vector<Rule> listed = all_rules();
+  std::erase_if(listed,
+                [](const Rule& rule) { return rule.name.starts_with("connectx."); });  // on their own page
+  expect_documented(MODEL_MANUAL, listed);
 }
 
 }  // namespace

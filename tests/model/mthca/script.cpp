@@ -2,18 +2,6 @@
 
 namespace barehca::model::mthca {
 
-u64 TestHost::allocate(u64 bytes, u64 alignment) {
-  const u64 start = round_up(used_, alignment);
-  used_ = start + bytes;
-  if (used_ > capacity) throw std::bad_alloc{};
-  return base + start;
-}
-
-Bytes TestHost::translate(u64 iova, u64 length, Direction /*direction*/) {
-  if (iova - base >= used_) return {};
-  return {at(iova), std::min(length, used_ - (iova - base))};
-}
-
 Script::Script(World& shared_world, std::string_view profile, const CardOptions& options)
     : world{shared_world}, card{make_card(profile, world, host, options)} {
   enable_pci();

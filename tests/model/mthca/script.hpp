@@ -14,6 +14,7 @@
 #include "lib/model/mthca/layout/contexts.hpp"
 #include "lib/model/mthca/layout/doorbells.hpp"
 #include "lib/model/mthca/layout/wqe.hpp"
+#include "tests/model/test_host.hpp"
 
 namespace barehca::model::mthca {
 
@@ -24,36 +25,6 @@ inline constexpr u64 uarc = 0, mtt = 0x20000000, qpc = 0x24000000, rdb = 0x25000
 inline constexpr u64 size = 629104 * 1024;
 inline constexpr u64 chunk = 256 * 1024;
 }  // namespace icm
-
-/// Memory above 4 GiB, and a record of interrupts.
-class TestHost final : public Host {
- public:
-  static constexpr u64 base = u64{1} << 32;
-
-  /// Zeroed.
-  u64 allocate(u64 bytes, u64 alignment = page_bytes);
-  u8* at(u64 iova) { return &memory_[iova - base]; }
-
-  Bytes translate(u64 iova, u64 length, Direction direction) override;
-  void send_message(u64 /*address*/, u32 data) override { messages.push_back(data); }
-  void set_intx(bool asserted) override { intx = asserted; }
-
-  std::vector<u32> messages;
-  bool intx = false;
-
- private:
-  static constexpr u64 capacity = 32 << 20;
-  std::unique_ptr<u8[], decltype(&std::free)> memory_{static_cast<u8*>(std::calloc(capacity, 1)), std::free};
-  u64 used_ = 0;
-};
-
-struct Call {
-  u64 input = 0;
-  u32 modifier = 0;
-  u32 opcode_modifier = 0;
-  std::optional<u64> output;  // the script's own mailbox unless given
-  bool event = false;
-};
 
 struct Block {
   u64 icm_address;

@@ -59,6 +59,7 @@ struct Cqc {
   static constexpr u32 status_write_failure = 0xa;
   static constexpr u32 state_fired = 0xa;  // as iPXE creates a CQ; Linux leaves 0
   Field<Cqc> status{"status", 0x00, 31, 28};
+  Field<Cqc, bool> time_stamps{"time_stamps", 0x00, 19, 19};  // Linux sets it even where there is no clock
   Field<Cqc, bool> collapsed{"collapsed", 0x00, 18, 18};
   Field<Cqc, bool> ignore_overrun{"ignore_overrun", 0x00, 17, 17};
   Field<Cqc> state{"state", 0x00, 11, 8};
