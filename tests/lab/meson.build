@@ -34,10 +34,10 @@ lab_profiles = ['sinai', 'arbel']
 # Each suite, with the profiles that it runs on and what its guest needs built.
 lab_suites = {
   'conformance': [lab_profiles, [conformance_exe]],
-  'linux': [lab_profiles, [linux_qp_test]],
+  'linux': [lab_profiles + ['cx2,cx3'], [linux_qp_test]],
   'mixed': [lab_profiles, [barehca_exe, mixed_test]],
   'no_iommu': [['sinai'], [barehca_exe]],
-  'pyverbs': [lab_profiles, []],
+  'pyverbs': [lab_profiles + ['cx2', 'cx3'], []],
   'vfio': [lab_profiles, [barehca_exe, vfio_test]],
 }
 
