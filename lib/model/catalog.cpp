@@ -11,6 +11,7 @@
 #include "lib/model/mlx4/rules.hpp"
 #include "lib/model/mthca/infinihost.hpp"
 #include "lib/model/mthca/rules.hpp"
+#include "lib/model/mthca/tavor/rules.hpp"
 #include "lib/model/transport/rules.hpp"
 
 namespace barehca::model {
@@ -32,6 +33,7 @@ struct Entry {
 constexpr std::array entries{
     Entry{"sinai", make<mthca::sinai_profile, mthca::make_infinihost>},
     Entry{"arbel", make<mthca::arbel_profile, mthca::make_infinihost>},
+    Entry{"tavor", make<mthca::tavor_profile, mthca::make_infinihost>},
     Entry{"cx2", make<mlx4::cx2_profile, mlx4::make_connectx>},
     Entry{"cx3", make<mlx4::cx3_profile, mlx4::make_connectx>},
 };
@@ -56,9 +58,9 @@ std::unique_ptr<Card> make_card(std::string_view profile, World& world, Host& ho
 
 std::vector<Rule> all_rules() {
   std::vector<Rule> all;
-  for (const auto table :
-       {rules_of<PciRules>(), rules_of<FirmwareRules>(), rules_of<HcaRules>(), rules_of<mthca::Rules>(),
-        rules_of<mlx4::Rules>(), rules_of<transport::TransportRules>(), rules_of<embedded::HostRules>()}) {
+  for (const auto table : {rules_of<PciRules>(), rules_of<FirmwareRules>(), rules_of<HcaRules>(),
+                           rules_of<mthca::Rules>(), rules_of<mthca::tavor::Rules>(), rules_of<mlx4::Rules>(),
+                           rules_of<transport::TransportRules>(), rules_of<embedded::HostRules>()}) {
     all.insert(all.end(), table.begin(), table.end());
   }
   return all;

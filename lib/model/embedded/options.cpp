@@ -43,6 +43,8 @@ bool apply(Options& options, std::string_view key, std::optional<std::string_vie
     options.doorbell_in_memory = true;
   } else if (key == "firmware" && word == "old") {
     options.quirks.emplace("old-firmware");
+  } else if (key == "ddr" && word == "hidden") {
+    options.quirks.emplace("hidden-ddr");
   } else if (key == "port2" && (word == "ethernet" || word == "ethernet-only")) {
     options.quirks.insert("port2-" + word);
   } else if (key == "function" && word == "virtual") {
@@ -88,7 +90,7 @@ Options Options::parse(std::string_view text) {
     if (!apply(options, key, value)) {
       fail(std::errc::invalid_argument,
            "\"{}\" is not an option of a model; choose from cable=NAME, switch=NAME, fabric=ADDRESS, "
-           "capture=FILE, stepped, doorbell=memory, seed=NUMBER, firmware=old, port2=ethernet, "
+           "capture=FILE, stepped, doorbell=memory, seed=NUMBER, firmware=old, ddr=hidden, port2=ethernet, "
            "port2=ethernet-only, function=virtual",
            printable(trimmed(item)));
     }

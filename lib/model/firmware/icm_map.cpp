@@ -77,7 +77,7 @@ u64 IcmMap::bus_address(u64 address) const {
   return pages_.at(round_down(address, page_bytes)).bus_address + address % page_bytes;
 }
 
-void IcmMap::read(u64 address, Bytes into) const {
+void IcmMap::read(u64 address, Bytes into) {
   while (!into.empty()) {
     const u64 piece = std::min(into.size(), page_bytes - address % page_bytes);
     if (!card_.dma_read(bus_address(address), into.first(piece))) throw Refusal{Status::internal_error};
@@ -86,7 +86,7 @@ void IcmMap::read(u64 address, Bytes into) const {
   }
 }
 
-void IcmMap::write(u64 address, ConstBytes from) const {
+void IcmMap::write(u64 address, ConstBytes from) {
   while (!from.empty()) {
     const u64 piece = std::min(from.size(), page_bytes - address % page_bytes);
     if (!card_.dma_write(bus_address(address), from.first(piece))) throw Refusal{Status::internal_error};
@@ -95,48 +95,20 @@ void IcmMap::write(u64 address, ConstBytes from) const {
   }
 }
 
-IcmHold::IcmHold(IcmMap& icm, IcmRange range, std::string_view what) : icm_{icm}, range_{range} {
+void IcmMap::hold(IcmRange range, std::string_view what) {
   const u64 first = round_down(range.start, page_bytes);
   for (u64 page = first; page < range.end(); page += page_bytes) {
-    if (!icm.pages_.contains(page)) {
-      refuse(icm.card_, firmware_rules.icm_unmapped, "left {:#x} unmapped, where the card keeps {}", page,
-             what);
+    if (!pages_.contains(page)) {
+      refuse(card_, firmware_rules.icm_unmapped, "left {:#x} unmapped, where the card keeps {}", page, what);
     }
   }
-  for (u64 page = first; page < range.end(); page += page_bytes) ++icm.pages_[page].holds;
+  for (u64 page = first; page < range.end(); page += page_bytes) ++pages_[page].holds;
 }
 
-IcmHold::~IcmHold() {
-  for (u64 page = round_down(range_.start, page_bytes); page < range_.end(); page += page_bytes) {
-    --icm_.pages_[page].holds;
+void IcmMap::release(IcmRange range) {
+  for (u64 page = round_down(range.start, page_bytes); page < range.end(); page += page_bytes) {
+    --pages_[page].holds;
   }
-}
-
-IcmEntry::IcmEntry(IcmMap& icm, IcmRange range, std::string_view what)
-    : icm_{icm}, range_{range}, what_{what}, hold_{icm, range, what} {}
-
-void IcmEntry::verify() const {
-  if (stored_.empty()) return;
-  std::vector<u8> found(range_.bytes);
-  icm_.read(range_.start, found);
-  if (found != stored_) {
-    icm_.card().report(firmware_rules.pages_touched, "overwrote {} at ICM address {:#x}", what_,
-                       range_.start);
-  }
-}
-
-void IcmEntry::store(ConstBytes content) {
-  verify();
-  stored_.resize(range_.bytes);
-  Random{range_.start}.fill(stored_);
-  for (std::size_t at = 0; at < std::min(content.size(), stored_.size()); ++at) stored_[at] ^= content[at];
-  icm_.write(range_.start, stored_);
-}
-
-void IcmEntry::erase() {
-  verify();
-  stored_.clear();
-  icm_.write(range_.start, std::vector<u8>(range_.bytes));
 }
 
 }  // namespace barehca::model

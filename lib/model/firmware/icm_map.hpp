@@ -3,21 +3,12 @@
 
 #include <map>
 
+#include "lib/model/firmware/context_memory.hpp"
 #include "lib/model/firmware/lent_pages.hpp"
 
 namespace barehca::model {
 
-struct IcmRange {
-  u64 start = 0;
-  u64 bytes = 0;
-
-  [[nodiscard]] u64 end() const { return start + bytes; }
-  [[nodiscard]] bool contains(u64 address, u64 length = 1) const {
-    return address >= start && length <= bytes && address - start <= bytes - length;
-  }
-};
-
-class IcmMap : Immovable {
+class IcmMap final : public ContextMemory {
  public:
   /// What only INIT_HCA tells about the pages.
   struct Roles {
@@ -41,18 +32,19 @@ class IcmMap : Immovable {
 
   /// The rest need addresses that an IcmHold covers.
   [[nodiscard]] u64 bus_address(u64 address) const;
-  void read(u64 address, Bytes into) const;
-  void write(u64 address, ConstBytes from) const;
+  void read(u64 address, Bytes into) override;
+  void write(u64 address, ConstBytes from) override;
 
-  [[nodiscard]] Card& card() const { return card_; }
+  [[nodiscard]] Card& card() const override { return card_; }
 
  private:
-  friend class IcmHold;
   struct Page {
     u64 bus_address;
     u32 holds = 0;
   };
 
+  void hold(IcmRange range, std::string_view what) override;
+  void release(IcmRange range) override;
   [[nodiscard]] bool holds_doorbell_records(u64 address) const;
   void check_mappable(const ListedPage& page) const;
   void judge_used_page(u64 address);
@@ -63,38 +55,6 @@ class IcmMap : Immovable {
   std::map<u64, Page> pages_;
   std::optional<Roles> roles_;
   std::vector<u64> unjudged_;
-};
-
-/// Keeps a range from being unmapped. Refuses the command if it is not mapped now.
-class IcmHold : Immovable {
- public:
-  IcmHold(IcmMap& icm, IcmRange range, std::string_view what);
-  ~IcmHold();
-
- private:
-  IcmMap& icm_;
-  IcmRange range_;
-};
-
-/// An object's place in a table. Its content is stored scrambled, so a driver can make no use of it.
-class IcmEntry : Immovable {
- public:
-  /// `what` must outlive the entry.
-  IcmEntry(IcmMap& icm, IcmRange range, std::string_view what);
-
-  /// Replaces the content, padded with zeros, after checking that nobody else has written it.
-  void store(ConstBytes content);
-  void verify() const;
-
-  /// Leaves the entry as a fresh page has it. The destructor does not: a reset touches no memory.
-  void erase();
-
- private:
-  IcmMap& icm_;
-  IcmRange range_;
-  std::string_view what_;
-  IcmHold hold_;
-  std::vector<u8> stored_;
 };
 
 }  // namespace barehca::model

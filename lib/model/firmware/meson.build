@@ -1,6 +1,7 @@
 model_firmware_lib = static_library('model_firmware',
   'command.cpp',
   'command_register.cpp',
+  'context_memory.cpp',
   'icm_map.cpp',
   'lent_pages.cpp',
   'multicast_table.cpp',

@@ -11,7 +11,7 @@ constexpr wire::Gid no_group{};
 
 }  // namespace
 
-MulticastTable::MulticastTable(IcmMap& icm, const Shape& shape, u64 secret)
+MulticastTable::MulticastTable(ContextMemory& icm, const Shape& shape, u64 secret)
     : icm_{icm},
       shape_{shape},
       secret_{secret},

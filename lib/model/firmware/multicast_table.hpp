@@ -16,7 +16,7 @@ class MulticastTable : Immovable {
     bool counts_members = false;  // ConnectX; an InfiniHost marks each member valid
   };
 
-  MulticastTable(IcmMap& icm, const Shape& shape, u64 secret);
+  MulticastTable(ContextMemory& icm, const Shape& shape, u64 secret);
 
   void hash(Command& command) const;
   void read(const Command& command) const;
@@ -31,7 +31,7 @@ class MulticastTable : Immovable {
     std::vector<u32> members;
   };
   struct Written : Entry {
-    Written(IcmMap& icm, IcmRange range) : place{icm, range, "a multicast entry"} {}
+    Written(ContextMemory& icm, IcmRange range) : place{icm, range, "a multicast entry"} {}
     IcmEntry place;
     std::vector<u8> bytes;
   };
@@ -41,7 +41,7 @@ class MulticastTable : Immovable {
   [[nodiscard]] Entry decode(ConstBytes bytes) const;
   void check_chain(u32 index, const Entry& entry) const;
 
-  IcmMap& icm_;
+  ContextMemory& icm_;
   Shape shape_;
   u64 secret_;
   IcmHold hold_;

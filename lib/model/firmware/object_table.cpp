@@ -3,12 +3,6 @@
 #include <algorithm>
 
 namespace barehca::model {
-namespace {
-
-/// The least that a table takes up.
-u64 footprint(const Table& table) { return std::max(table.range().bytes, page_bytes); }
-
-}  // namespace
 
 u64 table_entries(Card& card, std::string_view name, u32 log_entries, u32 log_limit) {
   if (log_entries > log_limit) {
@@ -19,16 +13,21 @@ u64 table_entries(Card& card, std::string_view name, u32 log_entries, u32 log_li
 }
 
 void place_tables(Card& card, std::vector<Table*> tables, u64 icm_size) {
+  place_tables(card, std::move(tables), {0, icm_size}, page_bytes);
+}
+
+void place_tables(Card& card, std::vector<Table*> tables, IcmRange space, u64 least_bytes) {
   std::ranges::sort(tables, {}, &Table::base);
   for (std::size_t at = 0; at < tables.size(); ++at) {
     Table& table = *tables[at];
-    const u64 bytes = footprint(table);
-    if (table.base % bytes != 0 || !IcmRange{0, icm_size}.contains(table.base, bytes)) {
-      refuse(card, hca_rules.table_layout, "put the {} table of {:#x} bytes at {:#x}, in ICM of {:#x} bytes",
-             table.name, bytes, table.base, icm_size);
+    const u64 bytes = std::max(table.range().bytes, least_bytes);
+    if (table.base % bytes != 0 || !space.contains(table.base, bytes)) {
+      refuse(card, hca_rules.table_layout,
+             "put the {} table of {:#x} bytes at {:#x}, in memory from {:#x} to {:#x}", table.name, bytes,
+             table.base, space.start, space.end());
     }
     const bool last = at + 1 == tables.size();
-    const u64 limit = last ? icm_size : std::min(icm_size, tables[at + 1]->base);
+    const u64 limit = last ? space.end() : std::min(space.end(), tables[at + 1]->base);
     if (table.base + bytes > limit) {
       refuse(card, hca_rules.table_layout, "put the {} table at {:#x}, within the {} table",
              tables[at + 1]->name, limit, table.name);

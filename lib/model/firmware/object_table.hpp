@@ -35,6 +35,9 @@ u64 table_entries(Card& card, std::string_view name, u32 log_entries, u32 log_li
 /// Checks where the tables lie, and lets each one that has no size reach to the next.
 void place_tables(Card& card, std::vector<Table*> tables, u64 icm_size);
 
+/// The same in any memory, where no table takes up less than `least_bytes`.
+void place_tables(Card& card, std::vector<Table*> tables, IcmRange space, u64 least_bytes);
+
 /// The live objects of one table. An object has number(), and is in use while others share it.
 template <class Object>
 class ObjectTable : Immovable {
@@ -72,8 +75,14 @@ class ObjectTable : Immovable {
   /// Its arguments are those of Object's constructor.
   template <class... Args>
   void create(u32 number, Args&&... arguments) {
+    create_by(number, [&] { return std::make_shared<Object>(std::forward<Args>(arguments)...); });
+  }
+
+  /// `make` is called only if the entry is free.
+  template <class Make>
+  void create_by(u32 number, Make make) {
     if (lookup(number)) refuse(card_, hca_rules.object_state, "created {} {:#x} twice", table_.name, number);
-    objects_.emplace(table_.index_of(number), std::make_shared<Object>(std::forward<Args>(arguments)...));
+    objects_.emplace(table_.index_of(number), make());
   }
 
   /// Hands the object over for its last steps.

@@ -14,11 +14,6 @@ constexpr bool mailbox = true;
 
 // Adapters from a handler's own signature to the table's.
 
-template <void (Firmware::*handler)(Command&)>
-void step(Firmware& firmware, Command& command) {
-  (firmware.*handler)(command);
-}
-
 template <auto part, auto handler>
 void on(Firmware& firmware, Command& command) {
   (firmware.hca()->*part.*handler)(command);
@@ -34,11 +29,10 @@ void on_port(Firmware& firmware, Command& command) {
   handler(*firmware.hca(), command);
 }
 
-template <auto table, class Context>
+template <auto table, auto make>
 void create(Firmware& firmware, Command& command) {
   Hca& hca = *firmware.hca();
-  const u32 number = hca.check_number(command.modifier);
-  (hca.*table).create(number, hca, number, command.input_block<Context>());
+  (hca.*table).create_by(hca.check_number(command.modifier), [&] { return (hca.mode.*make)(hca, command); });
 }
 
 template <auto table>
@@ -46,10 +40,10 @@ void destroy(Firmware& firmware, Command& command) {
   (firmware.hca()->*table).take(command.modifier)->close(command);
 }
 
-void do_nothing(Firmware& /*firmware*/, Command& /*command*/) {}
-void lack_attached_memory(Firmware& /*firmware*/, Command& /*command*/) {
-  throw Refusal{Status::no_attached_memory};
+void describe_limits(Firmware& firmware, Command& command) {
+  command.reply(firmware.chip().profile.limits.bytes);
 }
+void close_hca(Firmware& firmware, Command& /*command*/) { firmware.close_hca(); }
 void sync_translations(Firmware& firmware, Command& /*command*/) { firmware.hca()->regions.reload_pages(); }
 
 template <class... Values>
@@ -67,28 +61,12 @@ constexpr CommandEntry transition(Opcode opcode, std::string_view name) {
   return open(opcode, {name, mailbox}, on<&Hca::qps, &QueuePairs::modify>);
 }
 
-// RUN_FW's time is from a ConnectX's log. RESIZE_CQ lingers so that completions fall on both sides of it.
+// RESIZE_CQ lingers so that completions fall on both sides of it.
 // clang-format off
 constexpr std::array commands{
-    CommandEntry{Opcode::query_fw, {"QUERY_FW"}, boot, hca_open, step<&Firmware::describe_firmware>},
-    CommandEntry{Opcode::enable_lam, {"ENABLE_LAM"}, boot, boot, lack_attached_memory},
-    CommandEntry{Opcode::disable_lam, {"DISABLE_LAM"}, boot, boot, do_nothing},
-    CommandEntry{Opcode::sys_dis, {"SYS_DIS"}, boot, boot, do_nothing},  // Linux's "disable LAM"
-    CommandEntry{Opcode::map_fa, {"MAP_FA", mailbox}, boot, boot, step<&Firmware::map_firmware_area>},
-    CommandEntry{Opcode::run_fw, {"RUN_FW", !mailbox, 700ms}, boot, boot, step<&Firmware::run>},
-    CommandEntry{Opcode::unmap_fa, {"UNMAP_FA"}, boot, icm_sized, step<&Firmware::unmap_firmware_area>},
     CommandEntry{Opcode::nop, {"NOP"}, boot, hca_open, do_nothing},
-    CommandEntry{Opcode::query_dev_lim, {"QUERY_DEV_LIM"}, running, hca_open, step<&Firmware::describe_limits>},
-    CommandEntry{Opcode::query_adapter, {"QUERY_ADAPTER"}, running, hca_open, step<&Firmware::describe_adapter>},
-    CommandEntry{Opcode::set_icm_size, {"SET_ICM_SIZE"}, running, icm_sized, step<&Firmware::set_icm_size>},
-    CommandEntry{Opcode::map_icm_aux, {"MAP_ICM_AUX", mailbox}, icm_sized, icm_sized,
-                 step<&Firmware::map_auxiliary_area>},
-    CommandEntry{Opcode::unmap_icm_aux, {"UNMAP_ICM_AUX"}, icm_sized, icm_sized,
-                 step<&Firmware::unmap_auxiliary_area>},
-    CommandEntry{Opcode::map_icm, {"MAP_ICM", mailbox}, icm_sized, hca_open, step<&Firmware::map_icm>},
-    CommandEntry{Opcode::unmap_icm, {"UNMAP_ICM"}, icm_sized, hca_open, step<&Firmware::unmap_icm>},
-    CommandEntry{Opcode::init_hca, {"INIT_HCA", mailbox, 20ms}, icm_sized, icm_sized, step<&Firmware::open_hca>},
-    open(Opcode::close_hca, {"CLOSE_HCA"}, step<&Firmware::close_hca>, modifiers(0, 1)),
+    CommandEntry{Opcode::query_dev_lim, {"QUERY_DEV_LIM"}, running, hca_open, describe_limits},
+    open(Opcode::close_hca, {"CLOSE_HCA"}, close_hca, modifiers(0, 1)),
 
     open(Opcode::init_ib, {"INIT_IB", mailbox}, on_port<open_port>),
     open(Opcode::close_ib, {"CLOSE_IB"}, on_port<close_port>),
@@ -104,13 +82,13 @@ constexpr std::array commands{
     open(Opcode::hw2sw_eq, {"HW2SW_EQ"}, on<&Hca::events, &EventQueues::destroy>),
     open(Opcode::map_eq, {"MAP_EQ"}, on<&Hca::events, &EventQueues::map>),
 
-    open(Opcode::sw2hw_cq, {"SW2HW_CQ", mailbox}, create<&Hca::cqs, Cqc>),
+    open(Opcode::sw2hw_cq, {"SW2HW_CQ", mailbox}, create<&Hca::cqs, &Mode::make_cq>),
     open(Opcode::hw2sw_cq, {"HW2SW_CQ"}, destroy<&Hca::cqs>),
     open(Opcode::query_cq, {"QUERY_CQ"}, on_object<&Hca::cqs, &CompletionQueue::query>),
     open(Opcode::resize_cq, {"RESIZE_CQ", mailbox, 100us, 100us},
          on_object<&Hca::cqs, &CompletionQueue::resize>, modifiers(1)),
 
-    open(Opcode::sw2hw_srq, {"SW2HW_SRQ", mailbox}, create<&Hca::srqs, Srqc>),
+    open(Opcode::sw2hw_srq, {"SW2HW_SRQ", mailbox}, create<&Hca::srqs, &Mode::make_srq>),
     open(Opcode::hw2sw_srq, {"HW2SW_SRQ"}, destroy<&Hca::srqs>),
     open(Opcode::query_srq, {"QUERY_SRQ"}, on_object<&Hca::srqs, &SharedReceiveQueue::query>),
     open(Opcode::arm_srq, {"ARM_SRQ"}, on_object<&Hca::srqs, &SharedReceiveQueue::arm>),
@@ -138,9 +116,12 @@ constexpr std::array commands{
 
 }  // namespace
 
-const CommandEntry* find_command(u16 opcode) {
-  const auto* found = std::ranges::find(commands, Opcode{opcode}, &CommandEntry::opcode);
-  return found != commands.end() ? found : nullptr;
+const CommandEntry* find_command(const Mode& mode, u16 opcode) {
+  for (const auto table : {std::span<const CommandEntry>{commands}, mode.commands()}) {
+    const auto found = std::ranges::find(table, Opcode{opcode}, &CommandEntry::opcode);
+    if (found != table.end()) return &*found;
+  }
+  return nullptr;
 }
 
 }  // namespace barehca::model::mthca

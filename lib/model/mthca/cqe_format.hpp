@@ -3,7 +3,7 @@
 
 #include "lib/model/core/random.hpp"
 #include "lib/model/mthca/layout/completions.hpp"
-#include "lib/model/mthca/work_ring.hpp"
+#include "lib/model/mthca/work_queues.hpp"
 #include "lib/model/transport/queue_pair.hpp"
 
 namespace barehca::model::mthca {

@@ -12,16 +12,17 @@ constexpr u32 event_data_bytes = 0x18;
 
 }  // namespace
 
-EventQueue::EventQueue(Hca& hca, u32 number, const Image<Eqc>& context)
+EventQueue::EventQueue(Hca& hca, u32 number, const Image<Eqc>& context, const Style& style)
     : hca_{hca},
       number_{number},
       context_{context},
-      ring_{hca, Ring{hca, context.get(eqc.lkey), context.get(eqc.pd), context.get(eqc.start)},
+      style_{style},
+      ring_{hca, Ring{hca, context.get(eqc.lkey), style.pd, context.get(eqc.start)},
             context.get(eqc.log_size), hca.profile.limits.get(dev_lim.log_max_eq_size)},
-      place_{hca.icm, hca.tables.eqs.entry(number), "an EQ context"},
-      state_{context.get(eqc.state)} {
+      place_{hca.memory, hca.tables.eqs.entry(number), "an EQ context"},
+      state_{static_cast<EqState>(static_cast<u32>(context.get(eqc.state)) + style.state_offset)} {
   hca.check_field(state_ == EqState::armed || state_ == EqState::fired || state_ == EqState::always_armed,
-                  eqc.state, static_cast<u64>(state_));
+                  eqc.state, static_cast<u32>(context.get(eqc.state)));
   hca.check_field(context.get(eqc.translate), eqc.translate, 0);
   hca.check_field(!context.get(eqc.ignore_overrun), eqc.ignore_overrun, 1);
   for (const auto& field : {eqc.status, eqc.consumer, eqc.producer}) {
@@ -32,9 +33,9 @@ EventQueue::EventQueue(Hca& hca, u32 number, const Image<Eqc>& context)
 
 void EventQueue::post(const Image<Eqe>& event) {
   if (context_.get(eqc.status) != 0) return;
-  if (producer_ - consumer_ >= ring_.size()) {
+  if (const u32 capacity = size() - (style_.indices_wrap ? 1 : 0); waiting() >= capacity) {
     hca_.card.report(hca_rules.eq_overflow, "left EQ {} at consumer index {} while {} more events came",
-                     number_, consumer_, ring_.size() + 1);
+                     number_, consumer_, capacity + 1);
     context_.set(eqc.status, Eqc::status_overflow);
   } else if (!ring_.write(producer_, event.bytes)) {
     context_.set(eqc.status, Eqc::status_write_failure);
@@ -47,6 +48,7 @@ void EventQueue::post(const Image<Eqe>& event) {
 void EventQueue::interrupt_if_due() {
   if (state_ == EqState::fired || producer_ == consumer_) return;
   if (state_ == EqState::armed) state_ = EqState::fired;
+  on_interrupt();
   const u32 interrupt = context_.get(eqc.interrupt);
   if (interrupt == hca_.profile.inta_pin) {
     hca_.card.config().set_intx(true);
@@ -73,7 +75,9 @@ void EventQueue::set_consumer(u32 consumer) {
 
 void EventQueue::close(const Command& command) {
   place_.erase();
-  context_.set(eqc.state, state_).set(eqc.consumer, consumer_).set(eqc.producer, producer_);
+  const u32 index_mask = style_.indices_wrap ? size() - 1 : ~0U;
+  context_.set(eqc.state, static_cast<EqState>(static_cast<u32>(state_) - style_.state_offset));
+  context_.set(eqc.consumer, consumer_ & index_mask).set(eqc.producer, producer_ & index_mask);
   command.reply(context_.bytes);
 }
 
@@ -87,7 +91,7 @@ void EventQueues::create(const Command& command) {
     refuse(hca_.card, firmware_rules.command_parameter, "named EQ {} of {}", command.modifier,
            hca_.tables.eqs.entries);
   }
-  table_.create(command.modifier, hca_, command.modifier, command.input_block<Eqc>());
+  table_.create_by(command.modifier, [&] { return hca_.mode.make_eq(hca_, command); });
 }
 
 void EventQueues::destroy(const Command& command) { table_.take(command.modifier)->close(command); }
@@ -109,16 +113,6 @@ EventQueue* EventQueues::find_for_register(u32 number) {
   if (queue == nullptr)
     hca_.card.report(hca_rules.object_state, "wrote a register of EQ {}, which does not exist", number);
   return queue;
-}
-
-void EventQueues::arm(u64 mask) {
-  for (; mask != 0; mask &= mask - 1) {
-    if (EventQueue* queue = find_for_register(std::countr_zero(mask))) queue->arm();
-  }
-}
-
-void EventQueues::set_consumer(u32 number, u32 consumer) {
-  if (EventQueue* queue = find_for_register(number)) queue->set_consumer(consumer);
 }
 
 Image<Eqe> EventQueues::blank(EventType type) {

@@ -7,7 +7,15 @@ namespace barehca::model::mthca {
 
 class EventQueue : Immovable {
  public:
-  EventQueue(Hca& hca, u32 number, const Image<Eqc>& context);
+  /// What the modes put in different places, or count differently.
+  struct Style {
+    u32 pd;
+    u32 state_offset;  // EqState less this is the code in the context
+    bool indices_wrap;
+  };
+
+  EventQueue(Hca& hca, u32 number, const Image<Eqc>& context, const Style& style);
+  virtual ~EventQueue() = default;
 
   [[nodiscard]] u32 number() const { return number_; }
 
@@ -16,12 +24,19 @@ class EventQueue : Immovable {
   void set_consumer(u32 consumer);
   void close(const Command& command);
 
+ protected:
+  [[nodiscard]] u32 size() const { return ring_.size(); }
+  [[nodiscard]] u32 consumer() const { return consumer_; }
+  [[nodiscard]] u32 waiting() const { return producer_ - consumer_; }
+
  private:
+  virtual void on_interrupt() {}
   void interrupt_if_due();
 
   Hca& hca_;
   u32 number_;
   Image<Eqc> context_;
+  Style style_;
   ReportRing ring_;
   IcmEntry place_;
   EqState state_;
@@ -45,9 +60,13 @@ class EventQueues : Immovable {
   /// Refuses the command if there is none.
   [[nodiscard]] std::shared_ptr<EventQueue> get(u32 number) const;
 
-  /// The two registers.
-  void arm(u64 mask);
-  void set_consumer(u32 number, u32 consumer);
+  /// Reports a write to the register or doorbell of an EQ that does not exist.
+  EventQueue* find_for_register(u32 number);
+
+  template <class Visit>
+  void for_each(Visit visit) const {
+    table_.for_each(visit);
+  }
 
   /// An event of this type, with junk in the words that its poster does not set.
   Image<Eqe> blank(EventType type);
@@ -64,7 +83,6 @@ class EventQueues : Immovable {
   void halt() { delivery_.cancel(); }
 
  private:
-  EventQueue* find_for_register(u32 number);
   void deliver_late();
 
   Hca& hca_;

@@ -5,30 +5,24 @@
 namespace barehca::model::mthca {
 namespace {
 
-// Fitted to a real Sinai, which asked for 1240 KiB to manage 629104 KiB of ICM.
-constexpr u64 auxiliary_bytes_per_icm_page = 8;
-constexpr u64 auxiliary_fixed_pages = 2;
-
-constexpr std::array<std::string_view, 4> phase_names{"before RUN_FW", "after RUN_FW", "after SET_ICM_SIZE",
-                                                      "after INIT_HCA"};
+constexpr std::array<std::string_view, 4> phase_names{"before RUN_FW or SYS_EN", "after RUN_FW or SYS_EN",
+                                                      "after SET_ICM_SIZE", "after INIT_HCA"};
 
 }  // namespace
 
 Firmware::Firmware(const Chip& chip)
     : chip_{chip},
-      lent_{chip.card},
-      firmware_area_{chip.card, lent_, "firmware area"},
-      auxiliary_area_{chip.card, lent_, "auxiliary area"},
-      icm_{chip.card, lent_},
-      command_register_{chip.card, chip.random, *this, 1U << Profile::log_max_commands} {}
+      mode_{chip.profile.make_mode(*this)},
+      command_register_{chip.card, chip.random, *this, 1U << chip.profile.log_max_commands} {}
 
 void Firmware::halt() {
+  halted_ = true;
   command_register_.halt();
   if (hca_) hca_->events.halt();
 }
 
 CommandTraits Firmware::traits(u16 opcode) const {
-  const CommandEntry* entry = find_command(opcode);
+  const CommandEntry* entry = find_command(*mode_, opcode);
   return entry != nullptr ? entry->traits : CommandTraits{"an unknown command"};
 }
 
@@ -39,17 +33,15 @@ void Firmware::require_order(bool in_order, std::string_view otherwise) const {
 }
 
 void Firmware::execute(Command& command) {
-  const CommandEntry* entry = find_command(command.opcode);
+  const CommandEntry* entry = find_command(*mode_, command.opcode);
   if (entry == nullptr || (entry->opcode_modifiers >> command.opcode_modifier & 1) == 0) {
     chip_.card.report(firmware_rules.command_unknown, "sent opcode {:#x} with modifier {}", command.opcode,
                       command.opcode_modifier);
     throw Refusal{Status::bad_opcode};
   }
-  require_order(phase_ >= entry->earliest && phase_ <= entry->latest, phase_names[static_cast<u32>(phase_)]);
-  if (phase_ != Phase::boot) {
-    firmware_area_.use();
-    auxiliary_area_.use();
-  }
+  require_order(phase() >= entry->earliest && phase() <= entry->latest,
+                phase_names[static_cast<u32>(phase())]);
+  mode_->before_command();
   entry->run(*this, command);
 }
 
@@ -60,67 +52,15 @@ bool Firmware::post_command_event(const Command& command, Status status) {
   return hca_->events.post(event.set(eqe.command_output, command.output));
 }
 
-void Firmware::describe_firmware(Command& command) { command.reply(chip_.profile.describe_firmware().bytes); }
-void Firmware::describe_limits(Command& command) { command.reply(chip_.profile.limits.bytes); }
-void Firmware::describe_adapter(Command& command) { command.reply(chip_.profile.describe_adapter().bytes); }
-
-void Firmware::map_firmware_area(Command& command) {
-  firmware_area_.map(command, chip_.profile.firmware_pages);
+void Firmware::open_hca(const Image<InitHca>& request, const Tables& tables) {
+  hca_ = std::make_unique<Hca>(chip_, *mode_, request, tables);
 }
 
-void Firmware::run(Command& /*command*/) {
-  firmware_area_.require_complete(chip_.profile.firmware_pages);
-  phase_ = Phase::running;
-}
-
-u64 Firmware::auxiliary_pages() const {
-  return divide_up(divide_up(icm_.size(), page_bytes) * auxiliary_bytes_per_icm_page, page_bytes) +
-         auxiliary_fixed_pages;
-}
-
-void Firmware::set_icm_size(Command& command) {
-  require_order(auxiliary_area_.empty(), "after MAP_ICM_AUX");
-  if (const u64 limit = chip_.profile.limits.get(dev_lim.max_icm_size);
-      command.input == 0 || command.input > limit) {
-    refuse(chip_.card, firmware_rules.command_parameter, "asked for {:#x} bytes; the limit is {:#x}",
-           command.input, limit);
-  }
-  icm_.set_size(command.input);
-  phase_ = Phase::icm_sized;
-  command.output = auxiliary_pages();
-}
-
-void Firmware::map_auxiliary_area(Command& command) { auxiliary_area_.map(command, auxiliary_pages()); }
-
-void Firmware::map_icm(Command& command) {
-  auxiliary_area_.require_complete(auxiliary_pages());
-  icm_.map(command);
-}
-
-void Firmware::open_hca(Command& command) {
-  hca_ = std::make_unique<Hca>(chip_, icm_, command.input_block<InitHca>());
-  phase_ = Phase::hca_open;
-}
-
-void Firmware::close_hca(Command& /*command*/) {
+void Firmware::close_hca() {
   hca_->close();
   hca_.reset();
   chip_.engine.reset();
   chip_.card.config().set_intx(false);
-  phase_ = Phase::icm_sized;
-}
-
-void Firmware::unmap_icm(Command& command) { icm_.unmap(command.input, command.modifier, !hca_); }
-
-void Firmware::unmap_auxiliary_area(Command& /*command*/) {
-  require_order(icm_.empty(), "while ICM was still mapped");
-  auxiliary_area_.unmap();
-}
-
-void Firmware::unmap_firmware_area(Command& /*command*/) {
-  require_order(auxiliary_area_.empty(), "before UNMAP_ICM_AUX");
-  firmware_area_.unmap();
-  phase_ = Phase::boot;
 }
 
 }  // namespace barehca::model::mthca

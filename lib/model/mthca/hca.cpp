@@ -2,12 +2,13 @@
 
 namespace barehca::model::mthca {
 
-Hca::Hca(const Chip& chip, IcmMap& icm_map, const Image<InitHca>& request)
+Hca::Hca(const Chip& chip, Mode& card_mode, const Image<InitHca>& request, const Tables& placed)
     : Chip{chip},
-      icm{icm_map},
+      mode{card_mode},
+      memory{mode.context_memory()},
       options{request},
-      tables{card, profile, request, icm.size()},
-      multicast{icm, tables.multicast, random.next()},
+      tables{placed},
+      multicast{memory, tables.multicast, random.next()},
       regions{*this},
       events{*this},
       cqs{card, tables.cqs},
@@ -23,10 +24,9 @@ Hca::Hca(const Chip& chip, IcmMap& icm_map, const Image<InitHca>& request)
 
   for (const Table* table : {&tables.qps, &tables.extended_qps, &tables.srqs, &tables.cqs, &tables.eqs,
                              &tables.mpts, &tables.mtts}) {
-    reserved_entries.emplace_back(icm, table->reserved_range(), "reserved table entries");
+    reserved_entries.emplace_back(memory, table->reserved_range(), "reserved table entries");
   }
   for (IcmEntry& entries : reserved_entries) entries.store({});
-  icm.set_roles({.doorbell_records = tables.uar_contexts.range(), .eq_contexts = tables.eqs.range()});
 }
 
 void Hca::close() {

@@ -4,8 +4,8 @@
 
 #include "lib/model/mthca/completion_queue.hpp"
 #include "lib/model/mthca/event_queues.hpp"
+#include "lib/model/mthca/mode.hpp"
 #include "lib/model/mthca/queue_pairs.hpp"
-#include "lib/model/mthca/receive_queues.hpp"
 #include "lib/model/mthca/regions.hpp"
 #include "lib/model/transport/engine.hpp"
 
@@ -21,7 +21,7 @@ struct Chip {
 
 /// All that exists from INIT_HCA to CLOSE_HCA. Each member may use those above it.
 struct Hca : Chip, Immovable {
-  Hca(const Chip& chip, IcmMap& icm_map, const Image<InitHca>& request);
+  Hca(const Chip& chip, Mode& card_mode, const Image<InitHca>& request, const Tables& placed);
 
   /// Reports what the driver left behind, and returns the reserved entries to their fresh state.
   void close();
@@ -36,13 +36,13 @@ struct Hca : Chip, Immovable {
   /// Reports a rate that the card does not have.
   [[nodiscard]] bool supports_rate(u32 rate) const;
 
-  IcmMap& icm;
+  Mode& mode;
+  ContextMemory& memory;
   const Image<InitHca> options;
   const Tables tables;
   std::list<IcmEntry> reserved_entries;
   MulticastTable multicast;
   Regions regions;
-  RecordPlaces record_places;
   RdbClaims rdb_claims;
   EventQueues events;
   ObjectTable<CompletionQueue> cqs;

@@ -2,6 +2,7 @@
 
 #include "lib/model/mthca/doorbell_pages.hpp"
 #include "lib/model/mthca/firmware.hpp"
+#include "lib/model/mthca/layout/doorbells.hpp"
 
 namespace barehca::model::mthca {
 namespace {
@@ -11,12 +12,6 @@ constexpr u32 reset_value = 1;
 constexpr u32 special_config_start = 0x58;
 constexpr u32 special_config_end = 0x60;
 constexpr u32 error_type_shift = 24;
-constexpr u32 eq_set_ci_stride = 8;
-
-bool within(u64 offset, u64 start, u64 bytes) { return offset - start < bytes; }
-
-/// What a write of 4 or 8 bytes puts in a big-endian register of 64 bits.
-u64 mask_written(u64 offset_in_register, u64 value) { return big_endian(value << offset_in_register * 8); }
 
 /// The registers, and what a reset and a dead firmware do to the rest.
 class InfiniHost final : public Card, transport::FrontEnd {
@@ -42,12 +37,12 @@ class InfiniHost final : public Card, transport::FrontEnd {
   }
 
   void collect_doorbells(u64 offset, Bytes page) override {
-    if (!is_dead() && config().bus_mastering())
-      doorbells_.collect(firmware_->hca(), offset / page_bytes, page);
+    if (!is_dead() && config().bus_mastering()) mode_registers().collect(offset / page_bytes, page);
   }
 
  private:
   void start_firmware() { firmware_.emplace(Chip{*this, profile_, random_, engine_}); }
+  ModeRegisters& mode_registers() { return firmware_->mode().registers(); }
   [[nodiscard]] bool is_dead() const { return error_buffer_[0] != 0; }
 
   void reset_function() override {
@@ -80,47 +75,35 @@ class InfiniHost final : public Card, transport::FrontEnd {
     if (bar == register_bar && width == sizeof(u32) && within(offset, errors, sizeof error_buffer_)) {
       return big_endian(error_buffer_[(offset - errors) / sizeof(u32)]);
     }
+    if (const auto value = mode_registers().read(bar, offset, width)) return *value;
     report(hca_rules.unknown_register, "read {} bytes at offset {:#x} of BAR {}", width, offset, bar);
     return random_.next() >> (64 - width * 8);
   }
 
   void write_register(u32 bar, u64 offset, u32 width, u64 value) override {
     if (bar == uar_bar) {
-      if (!is_dead()) doorbells_.write(firmware_->hca(), offset, width, value);
-    } else if (within(offset, hcr_offset, Hcr::size)) {
+      if (!is_dead()) doorbells_.write(mode_registers(), offset, width, value);
+    } else if (!(bar == register_bar && write_common_register(offset, width, value)) &&
+               !mode_registers().write(bar, offset, width, value)) {
+      report(hca_rules.unknown_register, "wrote {:#x}, {} bytes, to offset {:#x} of BAR {}", value, width,
+             offset, bar);
+    }
+  }
+
+  /// False unless both modes have the register.
+  bool write_common_register(u64 offset, u32 width, u64 value) {
+    const u64 clear_interrupt = profile_.registers.clear_interrupt;
+    if (within(offset, hcr_offset, Hcr::size)) {
       firmware_->command_register().write(offset - hcr_offset, width, static_cast<u32>(value));
     } else if (offset == reset_offset && width == sizeof(u32) && value == big_endian(reset_value)) {
       doorbells_.check_no_half_waits();
       power_on_reset();
       resetting_.wake_after(reset_time);
-    } else if (width < sizeof(u32) || !write_event_register(offset, width, value)) {
-      report(hca_rules.unknown_register, "wrote {:#x}, {} bytes, to offset {:#x} of BAR 0", value, width,
-             offset);
-    }
-  }
-
-  /// False if there is no such register, or none yet.
-  bool write_event_register(u64 offset, u32 width, u64 value) {
-    const RegisterMap& registers = profile_.registers;
-    if (within(offset, registers.clear_interrupt, sizeof(u64))) {
-      const u64 pins = mask_written(offset - registers.clear_interrupt, value);
-      if (pins >> profile_.inta_pin & 1) config().set_intx(false);
-      return true;
-    }
-    Hca* hca = firmware_->hca();
-    if (hca == nullptr) return false;
-    if (within(offset, registers.eq_arm, sizeof(u64))) {
-      const Cause cause{*this, "the EQ arm register"};
-      if (!is_dead()) hca->events.arm(mask_written(offset - registers.eq_arm, value));
-      return true;
-    }
-    const u64 at = offset - registers.eq_set_ci;
-    if (at >= EventQueues::max_queues * eq_set_ci_stride || at % eq_set_ci_stride != 0 ||
-        width != sizeof(u32)) {
+    } else if (width >= sizeof(u32) && within(offset, clear_interrupt, sizeof(u64))) {
+      if (mask_written(offset - clear_interrupt, value) >> profile_.inta_pin & 1) config().set_intx(false);
+    } else {
       return false;
     }
-    const Cause cause{*this, "the EQ consumer index register"};
-    hca->events.set_consumer(at / eq_set_ci_stride, big_endian(static_cast<u32>(value)));
     return true;
   }
 

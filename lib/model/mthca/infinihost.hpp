@@ -7,7 +7,7 @@
 
 namespace barehca::model::mthca {
 
-/// An InfiniHost III in mem-free mode, as at power-on.
+/// An InfiniHost III in the profile's mode, as at power-on.
 std::unique_ptr<Card> make_infinihost(World& world, Host& host, std::string name, Profile profile, u64 seed);
 
 }  // namespace barehca::model::mthca

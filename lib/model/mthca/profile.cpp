@@ -1,12 +1,22 @@
 #include "lib/model/mthca/profile.hpp"
 
+#include <fmt/format.h>
+
+#include <algorithm>
+
 #include "lib/base/fail.hpp"
-#include "lib/model/mthca/layout/doorbells.hpp"
+#include "lib/model/mthca/mem_free/mode.hpp"
+#include "lib/model/mthca/tavor/mode.hpp"
 
 namespace barehca::model::mthca {
 namespace {
 
 constexpr u64 mebibyte = 1 << 20;
+
+template <class Chosen>
+std::unique_ptr<Mode> make(Firmware& firmware) {
+  return std::make_unique<Chosen>(firmware);
+}
 
 PciProfile pci_profile(u16 device_id) {
   return {.vendor_id = 0x15b3,
@@ -54,7 +64,8 @@ void set_inferred_limits(Image<QueryDevLim>& limits) {
 }  // namespace
 
 Profile sinai_profile() {
-  Profile profile{.pci = pci_profile(0x6274),
+  Profile profile{.make_mode = make<mem_free::MemFree>,
+                  .pci = pci_profile(0x6274),
                   .registers = {.bus_base = 0x80e00000,
                                 .error_buffer = 0x82a50,
                                 .clear_interrupt = 0xf00d8,
@@ -62,7 +73,9 @@ Profile sinai_profile() {
                                 .eq_set_ci = 0x72000},
                   .version = {1, 2, 0},
                   .old_version = {1, 0, 800},
+                  .quirks = {"last-receive-slot", "no-rate-mask", "old-firmware"},
                   .firmware_pages = 1284,
+                  .log_max_commands = 4,
                   .inta_pin = 0x13,
                   .board_id = "MODEL_SINAI",
                   .static_rates = 0xf,
@@ -96,19 +109,59 @@ Profile arbel_profile() {
   return profile;
 }
 
+/// From the logs of an MT25208 with Tavor-compatible firmware. The addresses and the pin are made up, the
+/// DDR's above 4 GiB and unrelated to its BAR. Fields that Linux reads only in mem-free mode are zero.
+Profile tavor_profile() {
+  Profile profile = arbel_profile();
+  profile.make_mode = make<tavor::Tavor>;
+  profile.pci = pci_profile(0x6278);
+  profile.node.device_id = profile.pci.device_id;
+  profile.node.description = "MT25208 InfiniHostEx Mellanox Technologies";
+  profile.registers = {
+      .bus_base = 0x1fea00000, .error_buffer = 0x83c20, .clear_interrupt = tavor::clear_interrupt_offset};
+  profile.ddr = {.bus_base = 0xfce8000000, .bytes = 128 * mebibyte};
+  profile.pci.bars.push_back({tavor::ddr_bar, profile.ddr.bytes, true});
+  profile.version = {4, 8, 930};
+  profile.old_version = {4, 6, 2};
+  profile.quirks = {"hidden-ddr", "no-rate-mask", "old-firmware"};
+  profile.firmware_pages = 6 * mebibyte / page_bytes;
+  profile.log_max_commands = 6;
+  profile.inta_pin = 0x0b;
+  profile.board_id = "MODEL_TAVOR";
+
+  Image<QueryDevLim>& limits = profile.limits;
+  limits.set(dev_lim.log_max_pds, 24).set(dev_lim.reserved_pds, 0);
+  limits.set(dev_lim.log_max_qp_size, 16).set(dev_lim.log_max_srq_size, 16);
+  limits.set(dev_lim.max_send_gather, 59)
+      .set(dev_lim.max_send_descriptor, 1008)
+      .set(tavor::log_max_address_vectors, 17);
+  for (const auto& field : {dev_lim.max_receive_descriptor, dev_lim.max_receive_scatter,
+                            dev_lim.mtt_entry_size, dev_lim.mpt_entry_size}) {
+    limits.set(field, 0);
+  }
+  limits.set(dev_lim.max_icm_size, 0);
+  return profile;
+}
+
+u32 Profile::uar_pages() const { return (mebibyte << limits.get(dev_lim.log_uar_mebibytes)) / page_bytes; }
+
+bool Profile::has_quirk(std::string_view name) const { return std::ranges::count(quirks, name) != 0; }
+
 void Profile::add_quirk(std::string_view name) {
-  if (name == "last-receive-slot") {
-    misreports_last_receive = true;
-  } else if (name == "no-rate-mask") {
+  if (!has_quirk(name)) {
+    fail(std::errc::invalid_argument, "this model has no quirk '{}'; use one of {}", printable(name),
+         fmt::join(quirks, ", "));
+  }
+  const bool old = name == "old-firmware";
+  if (old) version = old_version;
+  if (old || name == "last-receive-slot") misreports_last_receive = has_quirk("last-receive-slot");
+  if (old || name == "no-rate-mask") {
     limits.set(dev_lim.static_rates, 0);
-    if (!has_key_optimisation) static_rates = 0x3;  // Linux trusts only Sinai with more than full and quarter
-  } else if (name == "old-firmware") {
-    version = old_version;
-    add_quirk("last-receive-slot");
-    add_quirk("no-rate-mask");
-  } else {
-    fail(std::errc::invalid_argument,
-         "the model has no quirk '{}'; use last-receive-slot, no-rate-mask or old-firmware", printable(name));
+    if (!has_key_optimisation) static_rates = 0x3;  // Linux trusts only Sinai with more than codes 0 and 1
+  }
+  if (name == "hidden-ddr") {
+    ddr.hidden = true;
+    std::erase_if(pci.bars, [](const PciProfile::Bar& bar) { return bar.index == tavor::ddr_bar; });
   }
 }
 
@@ -116,12 +169,9 @@ Image<QueryFw> Profile::describe_firmware() const {
   Image<QueryFw> image;
   image.set(query_fw.major, version.major).set(query_fw.minor, version.minor);
   image.set(query_fw.subminor, version.subminor).set(query_fw.interface_revision, 1);
-  image.set(query_fw.fw_pages, firmware_pages).set(query_fw.log_max_commands, log_max_commands);
+  image.set(query_fw.log_max_commands, log_max_commands);
   image.set(query_fw.error_buffer_address, registers.bus_base + registers.error_buffer);
   image.set(query_fw.error_buffer_words, error_buffer_words);
-  image.set(query_fw.clear_interrupt_address, registers.bus_base + registers.clear_interrupt);
-  image.set(query_fw.eq_arm_address, registers.bus_base + registers.eq_arm);
-  image.set(query_fw.eq_set_ci_address, registers.bus_base + registers.eq_set_ci);
   return image;
 }
 

@@ -17,13 +17,13 @@ constexpr u32 log_mtu_of_code_0 = 7;
 QueuePair::QueuePair(Hca& hca, u32 number, Service service, const Image<Qpc>& context)
     : hca_{hca},
       context_{context},
-      place_{hca.icm, hca.tables.qps.entry(number), "a QP context"},
-      extended_place_{hca.icm, hca.tables.extended_qps.entry(number), "an extended QP context"},
+      place_{hca.memory, hca.tables.qps.entry(number), "a QP context"},
+      extended_place_{hca.memory, hca.tables.extended_qps.entry(number), "an extended QP context"},
       send_cq_{hca.cqs.get(context.get(qpc.send_cqn))},
       receive_cq_{hca.cqs.get(context.get(qpc.receive_cqn))},
       srq_{context.get(qpc.uses_srq) ? hca.srqs.get(context.get(qpc.srqn)) : nullptr},
       setup_{number, service, context.get(qpc.pd), srq_ ? std::optional{srq_->pd()} : std::nullopt},
-      sends_{hca, number, context} {
+      rings_{hca.mode.make_rings(hca, number, context)} {
   hca.check_pd(setup_.pd);
   hca.check_field(context.get(qpc.migration) == QpcMigration::migrated, qpc.migration,
                   static_cast<u64>(context.get(qpc.migration)));
@@ -33,13 +33,8 @@ QueuePair::QueuePair(Hca& hca, u32 number, Service service, const Image<Qpc>& co
     hca.check_field(context.get(field) == 0, field, context.get(field));
   }
   check_latched(context, transition_of(Opcode::rst2init_qp).required);
-  if (srq_) {
-    if (!context.get(qpc.invalid_credits))
-      refuse(hca.card, hca_rules.srq_credits, "left invalid_credits clear");
-  } else if (receives_.emplace(hca, number, context).ring().overlaps(sends_.ring())) {
-    refuse(hca.card, rules.ring_geometry, "put the send ring at {:#x} and the receive ring at {:#x}",
-           context.get(qpc.sq_base), context.get(qpc.rq_base));
-  }
+  if (srq_ && !context.get(qpc.invalid_credits))
+    refuse(hca.card, hca_rules.srq_credits, "left invalid_credits clear");
   context_.set(qpc.local_qpn, number);
   place_.store(context_.bytes);
   extended_place_.store({});
@@ -74,8 +69,8 @@ void QueuePair::check_message_sizes(const Image<Qpc>& context) const {
 const Image<Qpc>& QueuePair::current_context() {
   place_.verify();
   refresh(context_, *transport_);
-  return context_.set(qpc.sq_counter, sends_.posted())
-      .set(qpc.rq_counter, receives_ ? receives_->consumed() : 0);
+  rings_->describe(context_);
+  return context_;
 }
 
 void QueuePair::modify(const Transition& transition, const Image<QpTransition>& mailbox,
@@ -88,8 +83,9 @@ void QueuePair::modify(const Transition& transition, const Image<QpTransition>& 
   transport::QpAttributes attributes = attributes_of(next);
   attributes.announce_drain = announce_drain;
   if (setup_.service == Service::rc && (taken & qp_transition.responder_reads.mask())) {
-    responder_slots_ = std::make_unique<ResponderSlots>(hca_, next.get(qpc.rdb_address),
-                                                        attributes.responder_depth, responder_slots_.get());
+    responder_slots_ =
+        std::make_unique<ResponderSlots>(hca_, hca_.tables.rdb_window + next.get(qpc.rdb_address),
+                                         attributes.responder_depth, responder_slots_.get());
   }
   place_.store(next.bytes);
   context_ = next;
@@ -106,22 +102,16 @@ void QueuePair::close() {
   extended_place_.erase();
 }
 
-void QueuePair::ring_doorbell(const Image<SendDoorbell>& doorbell) {
+void QueuePair::check_may_send() const {
   if (const QpState state = transport_->state(); state == QpState::init || state == QpState::rtr) {
     hca_.card.report(hca_rules.doorbell_object, "rang for a QP in {}",
                      state == QpState::init ? "INIT" : "RTR");
   }
-  if (sends_.ring_doorbell(doorbell)) transport_->notify_send();
-}
-
-void QueuePair::recover_lost_doorbells() {
-  const Card::Cause cause{hca_.card, "the lost send doorbells of QP", number()};
-  if (sends_.catch_up_with_record()) transport_->notify_send();
 }
 
 bool QueuePair::fetch_send(transport::SendRequest& request, transport::SegmentList& data) {
   const Card::Cause cause{hca_.card, "the send queue of QP", number()};
-  const auto wqe = sends_.fetch();
+  const auto wqe = rings_->fetch_send();
   if (!wqe) return false;
   request.tag = wqe->tag.packed();
   if (in_error()) return true;  // it is only flushed, and Linux drains any QP with an RDMA write
@@ -134,30 +124,27 @@ bool QueuePair::fetch_send(transport::SendRequest& request, transport::SegmentLi
 
 bool QueuePair::fetch_receive(transport::ReceiveRequest& request, transport::SegmentList& data) {
   const Card::Cause cause{hca_.card, "the receive queue of QP", number()};
-  return srq_ ? srq_->fetch(request, data) : receives_->fetch(request, data, in_error());
+  return srq_ ? srq_->fetch(request, data) : rings_->fetch_receive(request, data, in_error());
 }
 
-ReportRing::Slot QueuePair::format(const transport::Completion& completion) const {
-  if (completion.status == transport::Status::success)
-    return format_cqe(completion, setup_, hca_.random).bytes;
-  Image<ErrorCqe> entry = format_error_cqe(completion, number(), hca_.random);
-  if (hca_.profile.misreports_last_receive && WqeTag::from(completion.tag).is_last_slot) {
-    entry.set(error_cqe.wqe_address, context_.get(qpc.rq_base) - 1);
+std::optional<ReportRing::Slot> QueuePair::format(const transport::Completion& completion) {
+  if (completion.status != transport::Status::success) {
+    Image<ErrorCqe> entry = format_error_cqe(completion, number(), hca_.random);
+    return rings_->finish_error_cqe(completion, entry) ? std::optional{entry.bytes} : std::nullopt;
   }
-  return entry.bytes;
+  const bool signalled =
+      completion.is_send ? completion.signalled
+                         : context_.get(qpc.signal_all_receives) || WqeTag::from(completion.tag).signalled;
+  return signalled ? std::optional{format_cqe(completion, setup_, hca_.random).bytes} : std::nullopt;
 }
 
 void QueuePair::complete(const transport::Completion& completion) {
   const Card::Cause cause{hca_.card, "a completion of QP", number()};
-  if (completion.is_send) sends_.retire();
+  const auto entry = format(completion);
+  rings_->retire(completion);
   const bool failed = completion.status != transport::Status::success;
-  const bool signalled =
-      completion.is_send ? completion.signalled
-                         : context_.get(qpc.signal_all_receives) || WqeTag::from(completion.tag).signalled;
-  if (!failed && !signalled) return;
   CompletionQueue& cq = completion.is_send ? *send_cq_ : *receive_cq_;
-  if (!cq.push(format(completion), failed || (!completion.is_send && completion.solicited)))
-    transport_->fail();
+  if (entry && !cq.push(*entry, failed || (!completion.is_send && completion.solicited))) transport_->fail();
 }
 
 void QueuePair::raise(transport::QpEvent event) {

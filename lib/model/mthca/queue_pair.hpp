@@ -2,9 +2,8 @@
 
 #include "lib/model/mthca/completion_queue.hpp"
 #include "lib/model/mthca/qp_context.hpp"
-#include "lib/model/mthca/receive_queues.hpp"
 #include "lib/model/mthca/responder_slots.hpp"
-#include "lib/model/mthca/send_queue.hpp"
+#include "lib/model/mthca/work_queues.hpp"
 
 namespace barehca::model::mthca {
 
@@ -22,13 +21,13 @@ class QueuePair final : transport::WorkQueues {
   [[nodiscard]] const Image<Qpc>& current_context();
   void close();
 
-  void ring_doorbell(const Image<SendDoorbell>& doorbell);
+  QpRings& rings() { return *rings_; }
 
-  /// For doorbells that went to plain memory: checks the one that survived, or goes by the record.
-  void check_last_doorbell(const Image<SendDoorbell>& doorbell) const {
-    sends_.check_last_doorbell(doorbell);
-  }
-  void recover_lost_doorbells();
+  /// Reports a send doorbell that comes before RTS.
+  void check_may_send() const;
+
+  /// The rings hold new WQEs, to execute or to flush.
+  void notify() { transport_->notify_send(); }
 
  private:
   bool fetch_send(transport::SendRequest& request, transport::SegmentList& data) override;
@@ -38,7 +37,7 @@ class QueuePair final : transport::WorkQueues {
 
   void check_latched(const Image<Qpc>& context, u32 taken) const;
   void check_message_sizes(const Image<Qpc>& context) const;
-  [[nodiscard]] ReportRing::Slot format(const transport::Completion& completion) const;
+  std::optional<ReportRing::Slot> format(const transport::Completion& completion);
   [[nodiscard]] bool in_error() const { return transport_->state() == transport::QpState::error; }
 
   Hca& hca_;
@@ -49,8 +48,7 @@ class QueuePair final : transport::WorkQueues {
   std::shared_ptr<CompletionQueue> receive_cq_;
   std::shared_ptr<SharedReceiveQueue> srq_;
   transport::QpSetup setup_;
-  SendQueue sends_;
-  std::optional<ReceiveQueue> receives_;
+  std::unique_ptr<QpRings> rings_;
   std::unique_ptr<ResponderSlots> responder_slots_;
   std::unique_ptr<transport::QueuePair> transport_;
 };

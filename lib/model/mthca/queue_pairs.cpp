@@ -68,7 +68,7 @@ Image<QpTransition> QueuePairs::read_mailbox(const Command& command) const {
                         ConstBytes{context.bytes}.subspan(at, QpPath::gid_at));
     context.set_part(at, Image<QpPath>{});
   }
-  check_reserved_bits(hca_.card, context);
+  hca_.mode.conventions().qpc.check_reserved_bits(hca_.card, fields_of<Qpc>(), context.bytes);
   return mailbox;
 }
 

@@ -1,5 +1,7 @@
 #include "lib/model/mthca/regions.hpp"
 
+#include <algorithm>
+
 #include "lib/model/mthca/hca.hpp"
 
 namespace barehca::model::mthca {
@@ -8,7 +10,6 @@ namespace {
 using transport::MemoryAccess;
 using transport::Right;
 
-constexpr int key_rotation = 8;
 constexpr u32 log_max_region_page = 19;
 constexpr u64 present_bit = 1;
 constexpr u32 most_mtts_per_command = (mailbox_bytes - WriteMttHeader::size) / MttEntry::size;
@@ -29,9 +30,9 @@ bool grants(const Image<Mpt>& entry, Right right) {
   return false;
 }
 
-void check_mtt_range(const Hca& hca, IcmRange range) {
+void check_mtt_range(const Hca& hca, IcmRange range, u64 alignment) {
   const IcmRange usable = hca.tables.mtts.usable_range();
-  if (range.start % MttEntry::size != 0 || !usable.contains(range.start, range.bytes)) {
+  if (range.start % alignment != 0 || !usable.contains(range.start, range.bytes)) {
     refuse(hca.card, rules.mtt_range, "named {} MTT entries at {:#x}; usable ones lie from {:#x} to {:#x}",
            range.bytes / MttEntry::size, range.start, usable.start, usable.end());
   }
@@ -44,7 +45,7 @@ Region::Region(Hca& hca, u32 index, const Image<Mpt>& entry)
       index_{index},
       entry_{entry},
       page_shift_{page_shift + entry.get(mpt.log_page_size)},
-      place_{hca.icm, hca.tables.mpts.entry(index), "an MPT entry"} {
+      place_{hca.memory, hca.tables.mpts.entry(index), "an MPT entry"} {
   const u64 start = entry.get(mpt.start);
   const u64 length = entry.get(mpt.length);
   hca.check_pd(entry.get(mpt.pd));
@@ -58,9 +59,9 @@ Region::Region(Hca& hca, u32 index, const Image<Mpt>& entry)
     }
   } else if (length != 0) {
     const u64 pages = ((start + (length - 1)) >> page_shift_) - (start >> page_shift_) + 1;
-    mtts_ = {entry.get(mpt.mtt_address), pages * MttEntry::size};
-    check_mtt_range(hca, mtts_);
-    mtt_hold_.emplace(hca.icm, mtts_, "a region's MTT entries");
+    mtts_ = {entry.get(hca.mode.conventions().mtt_address), pages * MttEntry::size};
+    check_mtt_range(hca, mtts_, hca.tables.mtt_alignment);
+    mtt_hold_.emplace(hca.memory, mtts_, "a region's MTT entries");
     load_pages();
   }
   place_.store(entry.bytes);
@@ -68,7 +69,7 @@ Region::Region(Hca& hca, u32 index, const Image<Mpt>& entry)
 
 std::vector<u64> Region::read_mtts() const {
   std::vector<u64> entries(mtts_.bytes / MttEntry::size);
-  hca_.icm.read(mtts_.start, {reinterpret_cast<u8*>(entries.data()), mtts_.bytes});
+  hca_.memory.read(mtts_.start, {reinterpret_cast<u8*>(entries.data()), mtts_.bytes});
   for (u64& entry : entries) entry = big_endian(entry);
   return entries;
 }
@@ -93,7 +94,8 @@ void Region::close() {
 }
 
 const char* Region::objection(const MemoryAccess& access) const {
-  if (std::rotr(access.key, key_rotation) != entry_.get(mpt.key)) return "its entry holds another key";
+  if (std::rotr(access.key, hca_.mode.conventions().key_rotation) != entry_.get(mpt.key))
+    return "its entry holds another key";
   if (access.pd != entry_.get(mpt.pd)) return "its region belongs to another PD";
   if (!grants(entry_, access.right)) return "its region lacks the right";
   const IcmRange bounds{entry_.get(mpt.start), entry_.get(mpt.length)};
@@ -129,7 +131,7 @@ void Regions::check_key(u32 index, u32 key) const {
 
 void Regions::create(const Command& command) {
   const u32 index = index_in(command);
-  const auto entry = command.input_block<Mpt>();
+  const auto entry = hca_.mode.conventions().mpt.input_block<Mpt>(hca_.card, command);
   check_key(index, entry.get(mpt.key));
   table_.create(index, hca_, index, entry);
 }
@@ -147,9 +149,9 @@ void Regions::write_mtts(const Command& command) {
   }
   const IcmRange range{command.input_block<WriteMttHeader>().get(write_mtt_header.first_entry_address),
                        command.modifier * MttEntry::size};
-  check_mtt_range(hca_, range);
-  const IcmHold hold{hca_.icm, range, "MTT entries"};
-  hca_.icm.write(range.start, command.mailbox().subspan(WriteMttHeader::size, range.bytes));
+  check_mtt_range(hca_, range, MttEntry::size);
+  const IcmHold hold{hca_.memory, range, "MTT entries"};
+  hca_.memory.write(range.start, command.mailbox().subspan(WriteMttHeader::size, range.bytes));
 }
 
 void Regions::reload_pages() {
@@ -157,7 +159,7 @@ void Regions::reload_pages() {
 }
 
 const Region* Regions::find(u32 key) const {
-  return table_.find(hca_.tables.mpts.index_of(std::rotr(key, key_rotation)));
+  return table_.find(hca_.tables.mpts.index_of(std::rotr(key, hca_.mode.conventions().key_rotation)));
 }
 
 bool Regions::allows(const MemoryAccess& access) const {
@@ -169,6 +171,7 @@ Bytes Regions::reach(const MemoryAccess& access) {
   const Region* region = find(access.key);
   if (region == nullptr || region->objection(access) != nullptr) return {};
   const BusRange piece = region->translate(access.address, access.length);
+  if (const Bytes own = hca_.mode.own_memory(piece.address, piece.length); !own.empty()) return own;
   const bool reads = access.right == Right::local_read || access.right == Right::remote_read;
   return hca_.card.dma_piece(piece.address, piece.length, reads ? Direction::read : Direction::write);
 }
@@ -195,8 +198,10 @@ bool Ring::read(u64 offset, Bytes into) const {
   if (found == nullptr) return false;
   for (u64 done = 0; done < into.size();) {
     const BusRange piece = found->translate(start_ + offset + done, into.size() - done);
-    if (!hca_->card.dma_read(piece.address, into.subspan(done, piece.length))) return false;
-    done += piece.length;
+    const Bytes own = hca_->mode.own_memory(piece.address, piece.length);
+    std::ranges::copy(own, &into[done]);
+    if (own.empty() && !hca_->card.dma_read(piece.address, into.subspan(done, piece.length))) return false;
+    done += own.empty() ? piece.length : own.size();
   }
   return true;
 }

@@ -32,6 +32,12 @@ std::optional<u64> ReportRing::claim(u32 slot) const {
   return {};
 }
 
+bool ReportRing::card_owns(u32 counter) const {
+  const auto address = ring_.locate(u64{counter & (size_ - 1)} * slot_bytes, slot_bytes);
+  Image<Cqe> found;
+  return address && card_->dma_read(*address, found.bytes) && found.get(cqe.card_owns);
+}
+
 bool ReportRing::write(u32 counter, const Slot& content) const {
   const auto address = claim(counter & (size_ - 1));
   return address && card_->dma_write(*address, ConstBytes{content}.first(owner_word)) &&

@@ -18,6 +18,9 @@ class ReportRing {
   /// Writes the word with the owner bit last. False if the slot is not the card's to write.
   [[nodiscard]] bool write(u32 counter, const Slot& content) const;
 
+  /// Breaks no rule if software has the slot.
+  [[nodiscard]] bool card_owns(u32 counter) const;
+
  private:
   /// The slot's bus address, if the card can reach it and owns it.
   [[nodiscard]] std::optional<u64> claim(u32 slot) const;

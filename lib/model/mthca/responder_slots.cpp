@@ -20,7 +20,7 @@ IcmRange range_in_table(const Hca& hca, u64 address, u32 slots) {
 ResponderSlots::ResponderSlots(Hca& hca, u64 address, u32 slots, const ResponderSlots* replaced)
     : claims_{hca.rdb_claims},
       range_{range_in_table(hca, address, slots)},
-      hold_{hca.icm, range_, "RDB slots"} {
+      hold_{hca.memory, range_, "RDB slots"} {
   // Claims do not overlap, so only the last one that starts before this one's end can.
   if (auto before = claims_.lower_bound(range_.end()); before != claims_.begin()) {
     --before;

@@ -1,6 +1,8 @@
 #pragma once
 
-#include "lib/model/firmware/icm_map.hpp"
+#include <map>
+
+#include "lib/model/firmware/context_memory.hpp"
 
 namespace barehca::model::mthca {
 

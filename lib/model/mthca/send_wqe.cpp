@@ -41,7 +41,7 @@ std::optional<Operation> operation_of(WqeOpcode opcode, QpcService service) {
 /// Reads one WQE from front to back. Each step returns false after reporting a broken rule.
 class Decoder {
  public:
-  Decoder(const Hca& hca, const Image<Qpc>& context, ConstBytes wqe, transport::SendRequest& request,
+  Decoder(Hca& hca, const Image<Qpc>& context, ConstBytes wqe, transport::SendRequest& request,
           transport::SegmentList& data)
       : hca_{hca}, context_{context}, rest_{wqe}, request_{request}, data_{data} {}
 
@@ -142,8 +142,10 @@ class Decoder {
   }
 
   bool datagram() {
-    const auto segment = take<UdSegment>();
-    if (!segment || !check_address_vector(*segment)) return false;
+    auto segment = take<UdSegment>();
+    if (!segment || !hca_.mode.load_address_vector(hca_, context_.get(qpc.pd), *segment) ||
+        !check_address_vector(*segment))
+      return false;
     transport::Path& path = request_.path;
     path.port = context_.part<QpPath>(Qpc::primary_path_at).get(qp_path.port);
     path.dlid = segment->get(ud_segment.remote_lid);
@@ -205,7 +207,7 @@ class Decoder {
     return true;
   }
 
-  const Hca& hca_;
+  Hca& hca_;
   const Image<Qpc>& context_;
   ConstBytes rest_;
   transport::SendRequest& request_;
@@ -214,8 +216,8 @@ class Decoder {
 
 }  // namespace
 
-bool decode_send_wqe(const Hca& hca, const Image<Qpc>& context, ConstBytes wqe,
-                     transport::SendRequest& request, transport::SegmentList& data) {
+bool decode_send_wqe(Hca& hca, const Image<Qpc>& context, ConstBytes wqe, transport::SendRequest& request,
+                     transport::SegmentList& data) {
   return Decoder{hca, context, wqe, request, data}.decode();
 }
 

@@ -1,10 +1,11 @@
 #include "lib/model/mthca/tables.hpp"
 
+#include "lib/model/mthca/layout/contexts.hpp"
+
 namespace barehca::model::mthca {
 namespace {
 
 constexpr u64 rdb_entry_bytes = 32;
-constexpr u32 log_mebibyte = 20;
 constexpr u32 log_max_optimised_mpts = 23;
 constexpr u32 log_min_mgm_entry_bytes = 6;
 
@@ -24,7 +25,7 @@ MulticastTable::Shape multicast_shape(Card& card, const Image<QueryDevLim>& limi
 
 }  // namespace
 
-Tables::Tables(Card& card, const Profile& profile, const Image<InitHca>& request, u64 icm_size)
+Tables::Tables(Card& card, const Profile& profile, const Image<InitHca>& request)
     : multicast{multicast_shape(card, profile.limits, request)} {
   const auto limit = [&](const auto& field) { return profile.limits.get(field); };
   const auto reserved = [&](const auto& field) { return u64{1} << limit(field); };
@@ -36,8 +37,6 @@ Tables::Tables(Card& card, const Profile& profile, const Image<InitHca>& request
   };
   const u32 log_max_mpts =
       request.get(init_hca.key_optimisation) ? log_max_optimised_mpts : limit(dev_lim.log_max_mpts);
-  const u32 log_max_uars = limit(dev_lim.log_uar_mebibytes) + log_mebibyte - page_shift;
-  const u32 log_uarc_pages = request.get(init_hca.log_uarc_pages);
 
   qps = sized("QP", base(init_hca.qpc_base_128), limit(dev_lim.qpc_entry_size), init_hca.log_qps,
               limit(dev_lim.log_max_qps), reserved(dev_lim.log_reserved_qps));
@@ -49,26 +48,17 @@ Tables::Tables(Card& card, const Profile& profile, const Image<InitHca>& request
               limit(dev_lim.log_max_cqs), reserved(dev_lim.log_reserved_cqs));
   eqs = sized("EQ", base(init_hca.eqc_base_64), limit(dev_lim.eqc_entry_size), init_hca.log_eqs,
               limit(dev_lim.log_max_eqs), reserved(dev_lim.reserved_eqs));
-  mpts = sized("MPT", base(init_hca.mpt_base), limit(dev_lim.mpt_entry_size), init_hca.log_mpts, log_max_mpts,
+  mpts = sized("MPT", base(init_hca.mpt_base), Mpt::size, init_hca.log_mpts, log_max_mpts,
                reserved(dev_lim.log_reserved_mpts));
-  uar_contexts = sized("UAR context", base(init_hca.uarc_base),
-                       page_bytes * table_entries(card, "UAR context page", log_uarc_pages, log_mebibyte),
-                       init_hca.log_uars, log_max_uars, limit(dev_lim.reserved_uars));
   mtts = {"MTT", base(init_hca.mtt_base), MttEntry::size, 0, reserved(dev_lim.log_reserved_mtts)};
   rdbs = {"RDB", base(init_hca.rdb_base), rdb_entry_bytes};
+  groups = {"multicast", multicast.base, multicast.entry_bytes, multicast.entries};
+  scratch = {"UAR scratch", base(init_hca.uar_scratch_base), limit(dev_lim.uar_scratch_entry_size),
+             profile.uar_pages()};
+}
 
-  // The card touches none of these by index, but they take room.
-  Table groups{"multicast", multicast.base, multicast.entry_bytes, multicast.entries};
-  Table scratch{"UAR scratch", base(init_hca.uar_scratch_base), limit(dev_lim.uar_scratch_entry_size),
-                uar_contexts.entries};
-  Table eecs = sized("EE context", base(init_hca.eec_base_128), limit(dev_lim.eec_entry_size),
-                     init_hca.log_eecs, limit(dev_lim.log_max_eecs), 0);
-  Table extended_eecs{"extended EE context", base(init_hca.eeec_base), limit(dev_lim.eeec_entry_size),
-                      eecs.entries};
-  place_tables(card,
-               {&qps, &extended_qps, &srqs, &cqs, &eqs, &mpts, &uar_contexts, &mtts, &rdbs, &groups, &scratch,
-                &eecs, &extended_eecs},
-               icm_size);
+std::vector<Table*> Tables::all() {
+  return {&qps, &extended_qps, &srqs, &cqs, &eqs, &mpts, &mtts, &rdbs, &groups, &scratch};
 }
 
 }  // namespace barehca::model::mthca

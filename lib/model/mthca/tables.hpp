@@ -9,12 +9,18 @@
 namespace barehca::model::mthca {
 
 struct Tables {
-  /// Refuses a layout that breaks a rule.
-  Tables(Card& card, const Profile& profile, const Image<InitHca>& request, u64 icm_size);
+  /// The tables that both modes have, not yet checked against each other.
+  Tables(Card& card, const Profile& profile, const Image<InitHca>& request);
 
-  Table qps, extended_qps, srqs, cqs, eqs, mpts, uar_contexts;
-  Table mtts, rdbs;  // INIT_HCA gives these no size: each reaches to the next table
+  /// Those, for place_tables().
+  std::vector<Table*> all();
+
+  Table qps, extended_qps, srqs, cqs, eqs, mpts;
+  Table mtts, rdbs;       // INIT_HCA gives these no size: each reaches to the next table
+  Table groups, scratch;  // the card touches neither by index, but they take room
   MulticastTable::Shape multicast;
+  u64 mtt_alignment = MttEntry::size;  // of a region's first entry
+  u64 rdb_window = 0;                  // added to the 32-bit address in a QP's context
 };
 
 }  // namespace barehca::model::mthca

@@ -7,9 +7,11 @@
 namespace barehca::model::mthca {
 
 enum class Opcode : u16 {
+  sys_en = 0x001,
   sys_dis = 0x002,
   query_dev_lim = 0x003,
   query_fw = 0x004,
+  query_ddr = 0x005,
   query_adapter = 0x006,
   init_hca = 0x007,
   close_hca = 0x008,

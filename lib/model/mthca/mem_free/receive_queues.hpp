@@ -1,14 +1,14 @@
 // The two sources of receive WQEs. Neither has a doorbell: the record is read when a message arrives.
 #pragma once
 
-#include "lib/model/mthca/records.hpp"
-#include "lib/model/mthca/work_ring.hpp"
+#include "lib/model/mthca/mem_free/records.hpp"
+#include "lib/model/mthca/mem_free/work_ring.hpp"
 
-namespace barehca::model::mthca {
+namespace barehca::model::mthca::mem_free {
 
 class ReceiveQueue : Immovable {
  public:
-  ReceiveQueue(Hca& hca, u32 qpn, const Image<Qpc>& context);
+  ReceiveQueue(Hca& hca, UarContexts& records, u32 qpn, const Image<Qpc>& context);
 
   /// `flushing` skips the scatter list, whose memory may be gone.
   bool fetch(transport::ReceiveRequest& request, transport::SegmentList& data, bool flushing);
@@ -26,26 +26,21 @@ class ReceiveQueue : Immovable {
   u16 consumed_ = 0;
 };
 
-/// A linked list, which the driver extends with each WQE that has completed.
-class SharedReceiveQueue : Immovable {
+class Srq final : public SharedReceiveQueue {
  public:
-  SharedReceiveQueue(Hca& hca, u32 number, const Image<Srqc>& context);
+  Srq(Hca& hca, UarContexts& records, u32 number, const Image<Srqc>& context);
 
-  [[nodiscard]] u32 number() const { return number_; }
-  [[nodiscard]] u32 pd() const { return context_.get(srqc.pd); }
+  bool fetch(transport::ReceiveRequest& request, transport::SegmentList& data) override;
 
-  bool fetch(transport::ReceiveRequest& request, transport::SegmentList& data);
-
-  void arm(const Command& command);
-  void query(const Command& command);
-  void close(const Command& command);
+  void arm(const Command& command) override;
+  void query(const Command& command) override;
+  void close(const Command& command) override;
 
  private:
   [[nodiscard]] u32 available() const;
   void follow_link();
 
   Hca& hca_;
-  u32 number_;
   Image<Srqc> context_;
   WorkRing ring_;
   Record record_;
@@ -54,4 +49,4 @@ class SharedReceiveQueue : Immovable {
   u16 consumed_ = 0;
 };
 
-}  // namespace barehca::model::mthca
+}  // namespace barehca::model::mthca::mem_free

@@ -2,15 +2,13 @@
 
 #include "lib/model/mthca/layout/wqe.hpp"
 #include "lib/model/mthca/regions.hpp"
+#include "lib/model/mthca/work_queues.hpp"
 
-namespace barehca::model::mthca {
+namespace barehca::model::mthca::mem_free {
 
 /// The slots of a send queue, a receive queue or an SRQ. Links and CQEs name them by a 32-bit address.
 class WorkRing {
  public:
-  /// No WQE is larger, whatever the stride: its size is 6 bits of 16-byte units.
-  static constexpr u32 largest_wqe = 1024;
-
   struct Shape {
     u32 key;
     u32 pd;
@@ -56,16 +54,4 @@ class WorkRing {
   u32 capacity_;
 };
 
-/// What a completion needs to know of its WQE. It travels through the engine as a request's tag.
-struct WqeTag {
-  u32 address;
-  u8 units;
-  WqeOpcode opcode;
-  bool signalled;
-  bool is_last_slot;
-
-  static WqeTag from(u64 tag) { return std::bit_cast<WqeTag>(tag); }
-  [[nodiscard]] u64 packed() const { return std::bit_cast<u64>(*this); }
-};
-
-}  // namespace barehca::model::mthca
+}  // namespace barehca::model::mthca::mem_free

@@ -1,8 +1,8 @@
-#include "lib/model/mthca/work_ring.hpp"
+#include "lib/model/mthca/mem_free/work_ring.hpp"
 
 #include "lib/model/mthca/hca.hpp"
 
-namespace barehca::model::mthca {
+namespace barehca::model::mthca::mem_free {
 
 WorkRing::WorkRing(Hca& hca, const Shape& shape)
     : ring_{hca, shape.key, shape.pd, shape.start},
@@ -34,4 +34,4 @@ std::optional<Image<WqeLink>> WorkRing::read_link(u32 counter) const {
   return link;
 }
 
-}  // namespace barehca::model::mthca
+}  // namespace barehca::model::mthca::mem_free

@@ -4,24 +4,27 @@
 #include <map>
 #include <set>
 
-#include "lib/model/firmware/icm_map.hpp"
+#include "lib/model/firmware/object_table.hpp"
 #include "lib/model/mthca/layout/doorbells.hpp"
 
-namespace barehca::model::mthca {
-
-struct Hca;
+namespace barehca::model::mthca::mem_free {
 
 /// The indices in use on one UAR.
 struct RecordGroups {
   std::set<u32> low;
   std::set<u32> high;
 };
-using RecordPlaces = std::map<u32, RecordGroups>;
+
+struct UarContexts {
+  IcmMap& icm;
+  Table table;
+  std::map<u32, RecordGroups> in_use;
+};
 
 class Record : Immovable {
  public:
   /// Refuses the command unless the place is free, mapped and in the right group.
-  Record(Hca& hca, u32 uar, u32 index, RecordType type, u32 number);
+  Record(UarContexts& records, u32 uar, u32 index, RecordType type, u32 number);
   ~Record() { group_.erase(index_); }
 
   /// Nothing if it cannot be read or has the wrong tag, which has been reported.
@@ -45,4 +48,4 @@ class Record : Immovable {
   std::set<u32>& group_;
 };
 
-}  // namespace barehca::model::mthca
+}  // namespace barehca::model::mthca::mem_free

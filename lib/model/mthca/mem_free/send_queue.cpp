@@ -1,17 +1,12 @@
-#include "lib/model/mthca/send_queue.hpp"
+#include "lib/model/mthca/mem_free/send_queue.hpp"
 
 #include <algorithm>
 
 #include "lib/model/mthca/hca.hpp"
 
-namespace barehca::model::mthca {
-namespace {
+namespace barehca::model::mthca::mem_free {
 
-constexpr double chance_of_early_fetch = 0.5;
-
-}  // namespace
-
-SendQueue::SendQueue(Hca& hca, u32 qpn, const Image<Qpc>& context)
+SendQueue::SendQueue(Hca& hca, UarContexts& records, u32 qpn, const Image<Qpc>& context)
     : hca_{hca},
       ring_{hca,
             {.key = context.get(qpc.wqe_lkey),
@@ -21,7 +16,7 @@ SendQueue::SendQueue(Hca& hca, u32 qpn, const Image<Qpc>& context)
              .log_stride_units = context.get(qpc.log_sq_stride),
              .log_max_size = hca.profile.limits.get(dev_lim.log_max_qp_size),
              .max_descriptor = hca.profile.limits.get(dev_lim.max_send_descriptor)}},
-      record_{hca, context.get(qpc.uar), context.get(qpc.sq_record), RecordType::sq, qpn} {
+      record_{records, context.get(qpc.uar), context.get(qpc.sq_record), RecordType::sq, qpn} {
   record_.require_zero_counter();
 }
 
@@ -124,7 +119,7 @@ void SendQueue::retire() {
   const Bytes copy = copy_of(counter);
   const u32 bytes = wqe_link.units.read(copy.data()) * wqe_unit;
   if (bytes == 0) return;
-  alignas(u64) std::array<u8, WorkRing::largest_wqe> buffer;
+  alignas(u64) std::array<u8, largest_wqe> buffer;
   const Bytes now{buffer.data(), bytes};
   if (ring_.read(counter - 1, 0, now.first(WqeLink::size)) &&
       ring_.read(counter, WqeLink::size, now.subspan(WqeLink::size)) &&
@@ -134,4 +129,4 @@ void SendQueue::retire() {
   }
 }
 
-}  // namespace barehca::model::mthca
+}  // namespace barehca::model::mthca::mem_free

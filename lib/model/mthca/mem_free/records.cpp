@@ -1,30 +1,32 @@
-#include "lib/model/mthca/records.hpp"
+#include "lib/model/mthca/mem_free/records.hpp"
 
 #include <limits>
 
-#include "lib/model/mthca/hca.hpp"
+#include "lib/model/mthca/rules.hpp"
 
-namespace barehca::model::mthca {
+namespace barehca::model::mthca::mem_free {
 namespace {
 
-IcmRange place_of(const Hca& hca, u32 uar, u32 index) {
-  const Table& contexts = hca.tables.uar_contexts;
-  if (uar < contexts.reserved) refuse(hca.card, hca_rules.object_reserved, "named UAR page {}", uar);
+IcmRange place_of(const UarContexts& records, u32 uar, u32 index) {
+  const Table& contexts = records.table;
+  if (uar < contexts.reserved)
+    refuse(records.icm.card(), hca_rules.object_reserved, "named UAR page {}", uar);
   if (uar >= contexts.entries || index >= contexts.entry_bytes / DoorbellRecord::size) {
-    refuse(hca.card, rules.record_index, "named record {} of UAR {}; there are {} UARs of {} records", index,
-           uar, contexts.entries, contexts.entry_bytes / DoorbellRecord::size);
+    refuse(records.icm.card(), rules.record_index,
+           "named record {} of UAR {}; there are {} UARs of {} records", index, uar, contexts.entries,
+           contexts.entry_bytes / DoorbellRecord::size);
   }
   return {contexts.entry(uar).start + u64{index} * DoorbellRecord::size, DoorbellRecord::size};
 }
 
-std::set<u32>& join_group(Hca& hca, u32 uar, u32 index, RecordType type) {
-  auto& [low, high] = hca.record_places[uar];
+std::set<u32>& join_group(UarContexts& records, u32 uar, u32 index, RecordType type) {
+  auto& [low, high] = records.in_use[uar];
   if (low.contains(index) || high.contains(index)) {
-    refuse(hca.card, rules.record_index, "gave record {} of UAR {} to a second queue", index, uar);
+    refuse(records.icm.card(), rules.record_index, "gave record {} of UAR {} to a second queue", index, uar);
   }
   const bool is_low = type == RecordType::cq_arm || type == RecordType::sq;
   if (is_low ? !high.empty() && index > *high.begin() : !low.empty() && index < *low.rbegin()) {
-    refuse(hca.card, rules.record_groups,
+    refuse(records.icm.card(), rules.record_groups,
            "put a record of type {} at index {}, but the other group reaches {}", static_cast<u32>(type),
            index, is_low ? *high.begin() : *low.rbegin());
   }
@@ -35,15 +37,15 @@ std::set<u32>& join_group(Hca& hca, u32 uar, u32 index, RecordType type) {
 
 }  // namespace
 
-Record::Record(Hca& hca, u32 uar, u32 index, RecordType type, u32 number)
-    : card_{hca.card},
+Record::Record(UarContexts& records, u32 uar, u32 index, RecordType type, u32 number)
+    : card_{records.icm.card()},
       index_{index},
       type_{type},
       number_{number},
-      place_{place_of(hca, uar, index)},
-      hold_{hca.icm, place_, "a doorbell record"},
-      bus_address_{hca.icm.bus_address(place_.start)},
-      group_{join_group(hca, uar, index, type)} {}
+      place_{place_of(records, uar, index)},
+      hold_{records.icm, place_, "a doorbell record"},
+      bus_address_{records.icm.bus_address(place_.start)},
+      group_{join_group(records, uar, index, type)} {}
 
 std::optional<Image<DoorbellRecord>> Record::read() const {
   Image<DoorbellRecord> record;
@@ -77,4 +79,4 @@ void Record::require_zero_counter() const {
   }
 }
 
-}  // namespace barehca::model::mthca
+}  // namespace barehca::model::mthca::mem_free

@@ -1,21 +1,15 @@
 #pragma once
 
-#include "lib/model/mthca/records.hpp"
-#include "lib/model/mthca/work_ring.hpp"
+#include "lib/model/mthca/mem_free/records.hpp"
+#include "lib/model/mthca/mem_free/work_ring.hpp"
 
-namespace barehca::model::mthca {
-
-/// A send WQE as the card read it: the link that led to it, in place of its own, and then its segments.
-struct FetchedWqe {
-  ConstBytes bytes;  // empty if it could not be read
-  WqeTag tag;
-};
+namespace barehca::model::mthca::mem_free {
 
 /// Follows doorbells and links. The card reads a batch at its doorbell or only when it gets to each WQE,
 /// by chance, and keeps what it read until the WQE completes.
 class SendQueue : Immovable {
  public:
-  SendQueue(Hca& hca, u32 qpn, const Image<Qpc>& context);
+  SendQueue(Hca& hca, UarContexts& records, u32 qpn, const Image<Qpc>& context);
 
   /// False if nothing new was accepted.
   bool ring_doorbell(const Image<SendDoorbell>& doorbell);
@@ -50,4 +44,4 @@ class SendQueue : Immovable {
   u16 retired_ = 0;
 };
 
-}  // namespace barehca::model::mthca
+}  // namespace barehca::model::mthca::mem_free

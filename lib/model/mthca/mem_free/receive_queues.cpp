@@ -1,14 +1,13 @@
-#include "lib/model/mthca/receive_queues.hpp"
+#include "lib/model/mthca/mem_free/receive_queues.hpp"
 
 #include "lib/model/mthca/hca.hpp"
+#include "lib/model/mthca/receive_wqe.hpp"
 
-namespace barehca::model::mthca {
+namespace barehca::model::mthca::mem_free {
 namespace {
 
 using transport::ReceiveRequest;
 using transport::SegmentList;
-
-constexpr u32 srq_link_marker = 1;
 
 /// WQEs that the record announces and the card has not taken.
 u32 waiting(Card& card, const Record& record, u16 consumed, u32 most) {
@@ -20,43 +19,21 @@ u32 waiting(Card& card, const Record& record, u16 consumed, u32 most) {
   return 0;
 }
 
-/// Every entry is checked, used or not, so that one left from the ring's last lap is noticed.
-transport::Status read_scatter_list(Hca& hca, ConstBytes wqe, u32 pd, SegmentList& data) {
-  for (u32 at = wqe_unit; at < wqe.size(); at += DataSegment::size) {
-    const auto entry = Image<DataSegment>::from(&wqe[at]);
-    const transport::MemoryAccess access{entry.get(data_segment.lkey), pd, entry.get(data_segment.address),
-                                         entry.get(data_segment.length), transport::Right::local_write};
-    if (access.key == end_of_list_key) break;
-    if (entry.get(data_segment.is_inline)) {
-      hca.card.report(hca_rules.wqe_segments, "posted a receive with an inline segment");
-      return transport::Status::local_qp_operation;
-    }
-    if (access.length == 0) {
-      hca.card.report(hca_rules.wqe_zero_length, "posted a receive whose entry {} is [{}]", at / wqe_unit - 1,
-                      entry.describe());
-      continue;
-    }
-    if (!hca.regions.allows(access)) return transport::Status::local_protection;
-    data.add(access.address, access.length, access.key);
-  }
-  return transport::Status::success;
-}
-
 void read_receive(Hca& hca, const WorkRing& ring, u32 slot, u32 pd, WqeTag& tag, ReceiveRequest& request,
                   SegmentList& data) {
-  std::array<u8, WorkRing::largest_wqe> buffer;
+  std::array<u8, largest_wqe> buffer;
   const Bytes wqe{buffer.data(), ring.capacity()};
   if (!ring.read(slot, 0, wqe)) {
     request.fault = transport::Status::local_qp_operation;
     return;
   }
   tag.signalled = send_control.signalled.read(&wqe[WqeLink::size]);
-  request.fault = read_scatter_list(hca, wqe, pd, data);
+  request.fault = read_scatter_list(hca, up_to_end_of_list(wqe), pd, data);
 }
 
 }  // namespace
 
-ReceiveQueue::ReceiveQueue(Hca& hca, u32 qpn, const Image<Qpc>& context)
+ReceiveQueue::ReceiveQueue(Hca& hca, UarContexts& records, u32 qpn, const Image<Qpc>& context)
     : hca_{hca},
       pd_{context.get(qpc.pd)},
       ring_{hca,
@@ -67,7 +44,7 @@ ReceiveQueue::ReceiveQueue(Hca& hca, u32 qpn, const Image<Qpc>& context)
              .log_stride_units = context.get(qpc.log_rq_stride),
              .log_max_size = hca.profile.limits.get(dev_lim.log_max_qp_size),
              .max_descriptor = hca.profile.limits.get(dev_lim.max_receive_descriptor)}},
-      record_{hca, context.get(qpc.uar), context.get(qpc.rq_record), RecordType::rq, qpn} {
+      record_{records, context.get(qpc.uar), context.get(qpc.rq_record), RecordType::rq, qpn} {
   record_.require_zero_counter();
 }
 
@@ -108,9 +85,9 @@ bool ReceiveQueue::fetch(ReceiveRequest& request, SegmentList& data, bool flushi
   return true;
 }
 
-SharedReceiveQueue::SharedReceiveQueue(Hca& hca, u32 number, const Image<Srqc>& context)
-    : hca_{hca},
-      number_{number},
+Srq::Srq(Hca& hca, UarContexts& records, u32 number, const Image<Srqc>& context)
+    : SharedReceiveQueue{number, context.get(srqc.pd)},
+      hca_{hca},
       context_{context},
       ring_{hca,
             {.key = context.get(srqc.lkey),
@@ -121,8 +98,8 @@ SharedReceiveQueue::SharedReceiveQueue(Hca& hca, u32 number, const Image<Srqc>& 
              // Linux offers the full limit, and adds the spare WQE to it.
              .log_max_size = hca.profile.limits.get(dev_lim.log_max_srq_size) + 1,
              .max_descriptor = hca.profile.limits.get(dev_lim.max_receive_descriptor)}},
-      record_{hca, context.get(srqc.uar), context.get(srqc.record), RecordType::srq, number},
-      place_{hca.icm, hca.tables.srqs.entry(number), "an SRQ context"} {
+      record_{records, context.get(srqc.uar), context.get(srqc.record), RecordType::srq, number},
+      place_{hca.memory, hca.tables.srqs.entry(number), "an SRQ context"} {
   hca.check_pd(pd());
   hca.check_field(context.get(srqc.srqn) == number, srqc.srqn, context.get(srqc.srqn));
   for (const auto& field : {srqc.state, srqc.wqe_counter}) {
@@ -131,23 +108,23 @@ SharedReceiveQueue::SharedReceiveQueue(Hca& hca, u32 number, const Image<Srqc>& 
   place_.store(context.bytes);
 }
 
-u32 SharedReceiveQueue::available() const { return waiting(hca_.card, record_, consumed_, ring_.size() - 1); }
+u32 Srq::available() const { return waiting(hca_.card, record_, consumed_, ring_.size() - 1); }
 
-void SharedReceiveQueue::follow_link() {
+void Srq::follow_link() {
   const u32 slot = *std::exchange(next_slot_, std::nullopt);
   const auto link = ring_.read_link(slot);
   if (!link) return;
   const auto target = ring_.target_of(*link);
-  if (target && target != slot && link->get(wqe_link.opcode) == srq_link_marker &&
+  if (target && target != slot && link->get(wqe_link.opcode) == receive_link_marker &&
       link->get(wqe_link.units) == 0) {
     next_slot_ = target;
   } else {
-    hca_.card.report(rules.srq_link, "posted slot {} of SRQ {:#x} with the link [{}]", slot, number_,
+    hca_.card.report(rules.srq_link, "posted slot {} of SRQ {:#x} with the link [{}]", slot, number(),
                      link->describe());
   }
 }
 
-bool SharedReceiveQueue::fetch(ReceiveRequest& request, SegmentList& data) {
+bool Srq::fetch(ReceiveRequest& request, SegmentList& data) {
   const u32 count = next_slot_ ? available() : 0;
   if (count == 0) return false;
   WqeTag tag{.address = ring_.address_of(*next_slot_), .units = static_cast<u8>(ring_.capacity() / wqe_unit)};
@@ -157,12 +134,12 @@ bool SharedReceiveQueue::fetch(ReceiveRequest& request, SegmentList& data) {
   ++consumed_;
   if (count - 1 < context_.get(srqc.limit)) {
     context_.set(srqc.limit, 0);
-    hca_.events.post_late(hca_.events.about(EventType::srq_limit, number_));
+    hca_.events.post_late(hca_.events.about(EventType::srq_limit, number()));
   }
   return true;
 }
 
-void SharedReceiveQueue::arm(const Command& command) {
+void Srq::arm(const Command& command) {
   if (command.input >= ring_.size()) {
     refuse(hca_.card, firmware_rules.command_parameter, "set a limit of {} on an SRQ that holds {}",
            command.input, ring_.size() - 1);
@@ -170,14 +147,14 @@ void SharedReceiveQueue::arm(const Command& command) {
   place_.store(context_.set(srqc.limit, command.input).bytes);
 }
 
-void SharedReceiveQueue::query(const Command& command) {
+void Srq::query(const Command& command) {
   place_.verify();
   command.reply(context_.set(srqc.wqe_count, available()).set(srqc.wqe_counter, consumed_).bytes);
 }
 
-void SharedReceiveQueue::close(const Command& command) {
+void Srq::close(const Command& command) {
   place_.erase();
   command.reply(context_.set(srqc.wqe_counter, consumed_).bytes);
 }
 
-}  // namespace barehca::model::mthca
+}  // namespace barehca::model::mthca::mem_free
