@@ -1,5 +1,5 @@
 # Every test below runs on each of these. One of the suite's own tests fails if the library has more.
-model_profiles = ['sinai', 'arbel', 'cx2', 'cx3']
+model_profiles = ['sinai', 'arbel', 'tavor', 'cx2', 'cx3']
 
 # Filling and comparing megabytes is worth the optimiser.
 conformance_support = static_library('conformance_support', 'harness.cpp', 'pair.cpp',
