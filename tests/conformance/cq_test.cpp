@@ -63,7 +63,8 @@ TEST_F(Cq, PollTakesNoMoreThanItHasRoomFor) {
 
 TEST_F(Cq, OverflowRaisesAnEventAndSparesTheCard) {
   auto [client, server] = pair_with_cq(7);
-  check(client.qp.post(writes(client, server, client.cq.depth() + 1)));
+  // A card may have one entry more than it grants, kept for resizing.
+  check(client.qp.post(writes(client, server, client.cq.depth() + 2)));
   EXPECT_TRUE(raises(device(), EventKind::cq_error, client.cq.number()));
   settle();
 }

@@ -41,9 +41,10 @@ TEST_F(Bursts, MayBeLongerThanOneDoorbellAnnounces) {
 
 TEST_F(Bursts, CrossTheEndOfTheRingAtEveryPlace) {
   auto [client, server] = connected_pair({.sizes = {12, 12}});
-  const std::uint32_t depth = client.qp.sizes().send_depth;
+  const std::uint32_t depth = std::min(client.qp.sizes().send_depth, server.qp.sizes().receive_depth);
+  constexpr std::uint32_t places = 65;  // a ring may have more slots than it grants
   for (const auto burst : {write_burst, send_burst}) {
-    for (std::uint32_t place = 0; place < depth; ++place) {
+    for (std::uint32_t place = 0; place < places; ++place) {
       SCOPED_TRACE(place);
       ASSERT_NO_FATAL_FAILURE(burst(client, server, depth, 100 * place));
       ASSERT_NO_FATAL_FAILURE(burst(client, server, 1, 100 * place + 99));
