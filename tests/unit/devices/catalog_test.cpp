@@ -82,6 +82,13 @@ TEST(ModelOptions, CaseAndSpacesMatterOnlyInAFileName) {
   EXPECT_TRUE(options.quirks.contains("old-firmware"));
 }
 
+TEST(ModelOptions, ThoseOfAConnectXBecomeQuirks) {
+  EXPECT_EQ(Options::parse("cx3,port2=Ethernet-Only,function=virtual").quirks,
+            (std::set<std::string>{"port2-ethernet-only", "virtual-function"}));
+  EXPECT_EQ(Options::parse("cx2,port2=ethernet").quirks, std::set<std::string>{"port2-ethernet"});
+  EXPECT_TRUE(refused([] { Options::parse("cx3,port2=fast"); }, {"port2=fast", "port2=ethernet"}));
+}
+
 TEST(ModelOptions, ABadOneIsQuotedBesideTheGoodOnes) {
   for (const std::string option : {"fast", "cable", "cable=", "capture=", "stepped=1", "doorbell=call",
                                    "seed=-1", "seed=18446744073709551616", "firmware=new"}) {
