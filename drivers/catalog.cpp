@@ -32,6 +32,7 @@ Slot make_slot(std::unique_ptr<pci::Function> function, Pages pages, std::shared
 Slot claim_model(std::string_view description, const DeviceOptions& options) {
   auto [card, companion] = embedded::open(embedded::Options::parse(description), options.log);
   Slot slot = make_slot(std::move(card.function), options.pages, std::move(card.model));
+  slot.on_empty_poll = std::move(card.on_empty_poll);
   if (companion) {
     // The program did not ask for this card, so it gets none of the scarce hugepages.
     slot.companion = std::make_unique<Slot>(

@@ -75,7 +75,9 @@ class Cards {
     DeviceChoice near = options.device;
     DeviceChoice far{
         .name = options.peer.value_or(""), .trace = near.trace, .subnet_manager = near.subnet_manager};
-    if (options.peer && names_model(near.name) && !has_model_option(near.name, "cable")) {
+    const bool is_plugged_in = has_model_option(near.name, "cable") ||
+                               has_model_option(near.name, "switch") || has_model_option(near.name, "fabric");
+    if (options.peer && names_model(near.name) && !is_plugged_in) {
       for (DeviceChoice* choice : {&near, &far}) choice->name += ",cable=bench";
     }
     devices_.push_back(open_device(near));

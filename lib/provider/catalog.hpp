@@ -17,6 +17,9 @@ struct Slot {
 
   /// The card at the far end of a lone model's cable, which the library must run too.
   std::unique_ptr<Slot> companion;
+
+  /// For a model on a switch, which has better use for a polling thread's time than the thread has.
+  std::function<void()> on_empty_poll;
 };
 
 /// Takes the names that Device::open() does. A model's broken rules also go to options.log.

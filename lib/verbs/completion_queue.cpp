@@ -5,6 +5,20 @@ namespace barehca {
 
 using detail::object_of;
 
+namespace {
+
+std::size_t poll_and_lend(detail::CompletionRing* ring, Completion* into, std::size_t room) noexcept {
+  const detail::CqObject& queue = static_cast<detail::CqObject::LendingRing*>(ring)->queue;
+  detail::CompletionRing* const real = queue.cq->ring();
+  if (const std::size_t count = real->poll(real, into, room)) return count;
+  queue.device->on_empty_poll();
+  return real->poll(real, into, room);
+}
+
+}  // namespace
+
+detail::CqObject::LendingRing::LendingRing(CqObject& owner) : CompletionRing{poll_and_lend}, queue{owner} {}
+
 detail::CqObject::CqObject(std::shared_ptr<DeviceObject> parent, u32 wanted_depth)
     : device{std::move(parent)},
       claim{device->completion_queues},

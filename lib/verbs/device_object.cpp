@@ -46,6 +46,7 @@ Duration polling_pause(Duration waited, bool virtual_time) {
 DeviceObject::DeviceObject(provider::Slot claimed, const DeviceOptions& wanted)
     : options{wanted},
       model{std::move(claimed.model)},
+      on_empty_poll{std::move(claimed.on_empty_poll)},
       function{std::move(claimed.function)},
       dma{std::move(claimed.dma)},
       log{function->name(), options.log},

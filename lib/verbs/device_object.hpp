@@ -22,6 +22,7 @@ struct DeviceObject : Object {
 
   const DeviceOptions options;
   const std::shared_ptr<Model> model;
+  const std::function<void()> on_empty_poll;
   const std::unique_ptr<pci::Function> function;
   const std::unique_ptr<memory::DmaSpace> dma;
   const Log log;

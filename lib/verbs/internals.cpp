@@ -60,7 +60,7 @@ AddressHandle Internals::handle(std::shared_ptr<AddressObject> object) {
 
 CompletionQueue Internals::handle(std::shared_ptr<CqObject> object) {
   CompletionQueue queue;
-  queue.ring_ = object->cq->ring();
+  queue.ring_ = object->ring();
   queue.object_ = std::move(object);
   return queue;
 }

@@ -61,7 +61,16 @@ struct CqObject : Object {
     u32 depth_;
   };
 
+  /// Stands before the driver's ring if the device has an on_empty_poll. A card's polls never come here.
+  struct LendingRing : CompletionRing {
+    explicit LendingRing(CqObject& owner);
+    CqObject& queue;
+  };
+
   CqObject(std::shared_ptr<DeviceObject> parent, u32 wanted_depth);
+
+  /// What the program polls.
+  CompletionRing* ring() noexcept { return device->on_empty_poll ? &lending_ring : cq->ring(); }
 
   const std::shared_ptr<DeviceObject> device;
   const verbs::Quota::Claim claim;
@@ -70,6 +79,7 @@ struct CqObject : Object {
   std::atomic<u32> depth;
   std::atomic<u64> demand = 0;
   std::map<const void*, u32> feeders;
+  LendingRing lending_ring{*this};
 };
 
 struct QpObject : Object {

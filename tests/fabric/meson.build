@@ -1,8 +1,25 @@
 fabric_profiles = ['sinai', 'arbel']
 
-crew_dep = declare_dependency(
-  link_with: static_library('crew', 'peers/crew.cpp', dependencies: [barehca_dep, base_dep]),
-  dependencies: [barehca_dep, base_dep, threads_dep],
+crew_lib = static_library('crew', 'peers/crew.cpp', dependencies: base_dep)
+executable('fabric-speed', 'peers/speed.cpp', link_with: crew_lib, dependencies: [barehca_dep, base_dep])
+fabric_scenarios_exe = executable('fabric-scenarios', 'peers/scenarios.cpp',
+  link_with: crew_lib,
+  dependencies: barehca_internal_dep,
 )
-fabric_scenarios_exe = executable('fabric-scenarios', 'peers/scenarios.cpp', dependencies: crew_dep)
-executable('fabric-speed', 'peers/speed.cpp', dependencies: crew_dep)
+fabric_test_exe = executable('fabric_test', 'hub_test.cpp', 'main.cpp', 'manager_test.cpp', 'switch_test.cpp',
+  dependencies: [barehca_internal_dep, gtest_dep, dependency('libibmad')],
+  override_options: test_options,
+)
+
+run_arguments = [barehca_exe, fabric_scenarios_exe]
+foreach profile : fabric_profiles
+  test('fabric-' + profile, fabric_test_exe, args: profile, protocol: 'gtest', suite: 'fabric', timeout: 900)
+  test('fabric-traffic-' + profile, find_program('traffic.sh'),
+    args: run_arguments, env: {'PROFILE': profile},
+    protocol: 'tap', suite: 'fabric', timeout: 900,
+  )
+endforeach
+test('command-run', find_program('run.sh'),
+  args: run_arguments, env: {'PROFILE': fabric_profiles[0]},
+  protocol: 'tap', suite: 'fabric', timeout: 900,
+)

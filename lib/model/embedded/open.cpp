@@ -39,7 +39,10 @@ Opened open(const Options& options, const Log::Sink& log) {
 
   const auto rig = std::make_shared<Rig>(options);
   Opened opened{.card = open_end(rig, options, name, log)};
-  if (options.on_switch()) return opened;
+  if (options.on_switch()) {
+    opened.card.on_empty_poll = [rig] { rig->runner().borrow_this_thread(); };
+    return opened;
+  }
   const Options plain{.profile = options.profile, .stepped = options.stepped, .seed = options.seed + 1};
   opened.companion = open_end(rig, plain, name + " (companion)", log);
   return opened;

@@ -12,7 +12,8 @@ namespace barehca::model::embedded {
 
 struct OpenCard {
   std::unique_ptr<pci::Function> function;
-  std::shared_ptr<Model> model;  ///< A Control.
+  std::shared_ptr<Model> model;         ///< A Control.
+  std::function<void()> on_empty_poll;  ///< See provider::Slot.
 };
 
 struct Opened {

@@ -32,17 +32,43 @@ Runner::Turn::Turn(Runner& runner) : runner_{runner} {
     runner.mutex_.lock();
     --runner.waiting_;
   }
-  if (!runner.stepped_) runner.world_.advance_to(real_time());
+  if (runner.stepped_) return;
+  runner.bell_->attend();
+  runner.world_.advance_to(real_time());
 }
 
 Runner::Turn::~Turn() {
   const std::scoped_lock lock{std::adopt_lock, runner_.mutex_};
-  if (runner_.stepped_) return;
-  runner_.run(runner_.world_.now());
-  if (const auto due = runner_.world_.next_due(); due && *due < runner_.wakes_at_) {
-    runner_.wakes_at_ = *due;
-    runner_.bell_->ring();
+  if (!runner_.stepped_) runner_.finish_turn();
+}
+
+void Runner::finish_turn() {
+  // Callers that keep coming are left to the thread in the end, since the Turn's owner has other work.
+  constexpr u32 most_rounds = 3;
+  bool called = true;
+  for (u32 round = 0; called && round < most_rounds; ++round) {
+    bell_->attend();
+    run(world_.now());
+    bell_->leave();
+    called = has_callers();
   }
+  const Instant due = called ? world_.now() : world_.next_due().value_or(Instant::max());
+  if (due < wakes_at_) {
+    wakes_at_ = due;
+    bell_->ring();
+  }
+}
+
+void Runner::borrow_this_thread() noexcept {
+  // Long against the gap between two polls, in which an arrival wakes the thread after all.
+  constexpr Duration listening_time = std::chrono::microseconds{2};
+  if (borrowing_.exchange(true, std::memory_order_relaxed)) return;
+  {
+    const Turn turn{*this};
+    const Instant until = world_.next_due() == world_.now() ? world_.now() : world_.now() + listening_time;
+    while (!has_callers() && waiting_ == 0 && world_.now() < until) world_.advance_to(real_time());
+  }
+  borrowing_.store(false, std::memory_order_relaxed);
 }
 
 /// True if more is due already.
@@ -72,7 +98,7 @@ void Runner::sleep(std::unique_lock<std::mutex>& lock) {
 
   fabric::Bell& bell = *bell_;
   bell.arm();
-  if (!stand_aside && uplink_ != nullptr && uplink_->has_callers()) return bell.disarm();
+  if (!stand_aside && has_callers()) return bell.disarm();
   const Instant until = wakes_at_;
   lock.unlock();
   bell.sleep(until);

@@ -33,6 +33,10 @@ class Runner : Immovable {
     Runner& runner_;
   };
 
+  /// For a thread that would otherwise spin: listens to the uplink for a moment, and runs what is due.
+  /// The runner's own thread may have to wait milliseconds for a core on which a program spins.
+  void borrow_this_thread() noexcept;
+
   [[nodiscard]] bool stepped() const noexcept { return stepped_; }
 
   // These need a Turn.
@@ -43,7 +47,9 @@ class Runner : Immovable {
   void set_uplink(fabric::Uplink* uplink) noexcept { uplink_ = uplink; }
 
  private:
+  [[nodiscard]] bool has_callers() const { return uplink_ != nullptr && uplink_->has_callers(); }
   bool run(Instant now);
+  void finish_turn();
   void serve();
   void sleep(std::unique_lock<std::mutex>& lock);
 
@@ -52,6 +58,7 @@ class Runner : Immovable {
   fabric::Uplink* uplink_ = nullptr;
   std::mutex mutex_;
   std::atomic<u32> waiting_ = 0;  // for a Turn
+  std::atomic<bool> borrowing_ = false;
   fabric::Bell own_bell_;
   fabric::Bell* bell_;
   Instant wakes_at_ = Instant::max();

@@ -1,4 +1,5 @@
-// The programs that run.sh starts under `barehca run`. Each prints what it found, and fails if that is wrong.
+// The programs that the scripts start under `barehca run`. Each prints what it found, and fails if that is
+// wrong.
 #include <fmt/core.h>
 #include <sys/wait.h>
 #include <unistd.h>
@@ -10,6 +11,7 @@
 #include <map>
 #include <thread>
 
+#include "lib/model/embedded/control.hpp"
 #include "tests/fabric/peers/crew.hpp"
 
 namespace barehca::test {
@@ -24,11 +26,12 @@ u8 pattern(u32 from, u32 to, u32 offset) {
 }
 
 /// Each member writes a block to each other while spinning, and checks every byte of those that it got.
-void exchange(u32 members, const ConnectOptions& options) {
+void exchange(u32 members, const ConnectOptions& options, bool one_stops = false) {
   constexpr u32 message = 5000, messages = 32, block = message * messages;  // more than a link buffers
   Crew crew{members};
-  Crew::await(crew.start([&](u32 rank) {
+  const std::vector<pid_t> processes = crew.start([&](u32 rank) {
     Member self{crew, rank, std::size_t{2} * members * block, options};
+    if (one_stops && rank == 0) std::raise(SIGSTOP);
     const auto outbox = [&](u32 peer) { return (members + peer) * block; };
     for (u32 peer = 0; peer < members; ++peer) {
       if (peer == rank) continue;
@@ -45,7 +48,13 @@ void exchange(u32 members, const ConnectOptions& options) {
         if (self.memory[peer * block + at] != pattern(peer, rank, at)) require(false, "the data is intact");
       }
     }
-  }));
+  });
+  if (one_stops) {
+    require(::waitpid(processes[0], nullptr, WUNTRACED) == processes[0], "member 0 stops");
+    std::this_thread::sleep_for(model::fabric::Uplink::longest_hold * 3 / 2);
+    ::kill(processes[0], SIGCONT);
+  }
+  Crew::await(processes);
   fmt::print("{} bytes checked\n", members * (members - 1) * block);
 }
 
@@ -53,6 +62,9 @@ void exchange(u32 members, const ConnectOptions& options) {
 void all_to_all() { exchange(crowd, {.ack_timeout = 8, .retry_count = 0}); }
 
 void pair_with_retries() { exchange(2, {.ack_timeout = 10}); }
+
+/// As at a debugger's breakpoint, and for longer than a link holds a packet.
+void stopped_peer() { exchange(2, {.ack_timeout = 10}, true); }
 
 u64 wake_ups_of(pid_t process) {
   u64 total = 0;
@@ -163,6 +175,26 @@ void hold() {
   ::pause();
 }
 
+void active() {
+  Device::open("").port(1).wait_active(patience);
+  fmt::print("Port 1: active\n");
+}
+
+void break_rule() {
+  const Device device = Device::open("");
+  model::embedded::Control::of(*device.model()).with_card([](model::Card& card) { card.read_bar(0, 1, 4); });
+}
+
+/// Asks for a port without the check that the library makes of the switch's owner.
+void knock() {
+  const std::string device = std::getenv("BAREHCA_DEVICE");
+  Descriptor memory;
+  const auto welcome =
+      model::fabric::receive_welcome(model::fabric::connect_to(device.substr(device.rfind('=') + 1)), memory);
+  require(welcome && welcome->verdict == model::fabric::Verdict::other_user && !memory, "it is refused");
+  fmt::print("refused, with no memory\n");
+}
+
 }  // namespace
 }  // namespace barehca::test
 
@@ -171,6 +203,8 @@ int main(int argc, char** argv) try {
   const std::map<std::string, void (*)()> scenarios{
       {"all-to-all", test::all_to_all}, {"pair", test::pair_with_retries}, {"idle", test::idle},
       {"killed", test::killed_peer},    {"datagrams", test::datagrams},    {"hold", test::hold},
+      {"stopped", test::stopped_peer},  {"active", test::active},          {"break-rule", test::break_rule},
+      {"knock", test::knock},
   };
   test::require(argc == 2 && scenarios.contains(argv[1]), "one scenario is named");
   scenarios.at(argv[1])();

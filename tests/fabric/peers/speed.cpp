@@ -3,6 +3,7 @@
 
 #include <algorithm>
 #include <atomic>
+#include <utility>
 
 #include "tests/fabric/peers/crew.hpp"
 
@@ -16,6 +17,7 @@ constexpr u32 large = 64 * 1024, small = 8;
 constexpr u32 flag_at = large, outbox_at = large + 64, memory_size = outbox_at + large;
 constexpr Seconds duration{1};
 constexpr u64 finished = ~u64{0};
+constexpr u64 watch_memory = 1;  // a bit of the flag: how the peer is to wait for the next
 
 class Side : public Member {
  public:
@@ -27,8 +29,10 @@ class Side : public Member {
     write(small, flag_at);
   }
 
-  u64 await_flag_after(u64 last) {
-    for (;; reap()) {
+  /// Unless it `polls`, it spins on memory alone once its own write has completed, as ib_write_lat does.
+  u64 await_flag_after(u64 last, bool polls) {
+    for (;;) {
+      if (polls || in_flight_ != 0) reap();
       const u64 value = std::atomic_ref{*reinterpret_cast<u64*>(&memory[flag_at])}.load();
       if (value != last) return value;
     }
@@ -67,24 +71,34 @@ class Side : public Member {
   std::size_t in_flight_ = 0;
 };
 
-void measure(Side& side) {
-  fmt::print("64 KiB writes: {:.2f} GB/s\n", side.stream(large) * large / 1e9);
-  fmt::print("8-byte writes: {:.0f} a second\n", side.stream(small));
+void time_round_trips(Side& side, u64& value, bool polls) {
   std::vector<double> trips;
   for (const auto start = steady_clock::now(); steady_clock::now() - start < duration;) {
     const auto sent = steady_clock::now();
-    side.signal(trips.size() + 1);
-    side.await_flag_after(trips.size());
+    const u64 last = std::exchange(value, (value | watch_memory) + 1 + (polls ? 0 : watch_memory));
+    side.signal(value);
+    side.await_flag_after(last, polls);
     trips.push_back(Seconds{steady_clock::now() - sent}.count() * 1e6);
   }
-  side.signal(finished);
   std::ranges::sort(trips);
-  fmt::print("round trip: median {:.1f} us, mean {:.1f} us\n", trips[trips.size() / 2],
-             duration.count() * 1e6 / static_cast<double>(trips.size()));
+  fmt::print("round trip, watching {}: median {:.1f} us, mean {:.1f} us\n", polls ? "the CQ" : "memory",
+             trips[trips.size() / 2], duration.count() * 1e6 / static_cast<double>(trips.size()));
+}
+
+void measure(Side& side) {
+  fmt::print("64 KiB writes: {:.2f} GB/s\n", side.stream(large) * large / 1e9);
+  fmt::print("8-byte writes: {:.0f} a second\n", side.stream(small));
+  u64 value = 0;
+  for (const bool polls : {true, false}) time_round_trips(side, value, polls);
+  side.signal(finished);
 }
 
 void echo(Side& side) {
-  for (u64 value = 0; (value = side.await_flag_after(value)) != finished;) side.signal(value);
+  for (u64 value = 0;;) {
+    value = side.await_flag_after(value, (value & watch_memory) == 0);
+    if (value == finished) return;
+    side.signal(value);
+  }
 }
 
 }  // namespace

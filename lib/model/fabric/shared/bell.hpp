@@ -17,8 +17,13 @@ class Bell {
   /// Returns disarmed, and possibly early.
   void sleep(Instant until);
 
+  /// While another thread does the sleeper's work, ringing wakes nobody. That thread must look for work once
+  /// more after it has left.
+  void attend() { attended_.store(1, std::memory_order_relaxed); }
+  void leave() { attended_ = 0; }
+
   void ring() {
-    if (armed_ != 0 && armed_.exchange(0) != 0) wake();
+    if (attended_ == 0 && armed_ != 0 && armed_.exchange(0) != 0) wake();
   }
 
   /// Rings whatever another process has stored here.
@@ -31,6 +36,7 @@ class Bell {
   void wake();
 
   std::atomic<u32> armed_ = 0;  // a futex
+  std::atomic<u32> attended_ = 0;
 };
 
 }  // namespace barehca::model::fabric

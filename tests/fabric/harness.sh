@@ -1,0 +1,25 @@
+# shellcheck shell=bash
+# Sourced by the tests of `barehca run`, whose arguments are the command, the scenarios and the drop-ins.
+# shellcheck source=tests/cli/harness.sh
+source "$(dirname "$0")/../cli/harness.sh"
+
+# Everything runs from a copy laid out as when installed, since root tests as another user, and the checkout
+# may be closed to that user.
+home=$scratch/home
+mkdir -m 777 "$home"
+chmod 755 "$scratch"
+cp "$@" "$(ldd "$barehca" | awk '/libbarehca/ { print $3 }')" "$scratch"
+scenarios=$scratch/$(basename "$2")
+as_user=()
+((EUID != 0)) || as_user=(setpriv --reuid=65534 --regid=65534 --clear-groups)
+
+# A sanitizer's run-time library insists on coming before any preloaded one.
+export ASAN_OPTIONS=${ASAN_OPTIONS:+$ASAN_OPTIONS:}verify_asan_link_order=0
+barehca=$scratch/as-user
+cat >"$barehca" <<SCRIPT
+#!/bin/sh
+exec ${as_user[*]} env -C "$home" HOME="$home" TMPDIR="$home" LD_LIBRARY_PATH="$scratch" "$scratch/barehca" "\$@"
+SCRIPT
+chmod +x "$barehca"
+
+printed() { grep -qE -- "$1" "$out"; }
