@@ -1,5 +1,3 @@
-fabric_profiles = ['sinai', 'arbel']
-
 crew_lib = static_library('crew', 'peers/crew.cpp', dependencies: base_dep)
 executable('fabric-speed', 'peers/speed.cpp', link_with: crew_lib, dependencies: [barehca_dep, base_dep])
 fabric_scenarios_exe = executable('fabric-scenarios', 'peers/scenarios.cpp',
@@ -11,15 +9,21 @@ fabric_test_exe = executable('fabric_test', 'hub_test.cpp', 'main.cpp', 'manager
   override_options: test_options,
 )
 
-run_arguments = [barehca_exe, fabric_scenarios_exe]
-foreach profile : fabric_profiles
+foreach profile : model_profiles
   test('fabric-' + profile, fabric_test_exe, args: profile, protocol: 'gtest', suite: 'fabric', timeout: 900)
+endforeach
+
+if not is_variable('ibverbs_drop_in')
+  subdir_done()
+endif
+run_arguments = [barehca_exe, fabric_scenarios_exe, ibverbs_drop_in]
+foreach profile : model_profiles
   test('fabric-traffic-' + profile, find_program('traffic.sh'),
     args: run_arguments, env: {'PROFILE': profile},
     protocol: 'tap', suite: 'fabric', timeout: 900,
   )
 endforeach
 test('command-run', find_program('run.sh'),
-  args: run_arguments, env: {'PROFILE': fabric_profiles[0]},
+  args: run_arguments, env: {'PROFILE': model_profiles[0]},
   protocol: 'tap', suite: 'fabric', timeout: 900,
 )

@@ -35,8 +35,8 @@ ends_with() {
 }
 ends_with 0 true
 ends_with 42 sh -c 'exit 42'
-ends_with 127 no-such-command
-check "which is named" said 'cannot run no-such-command'
+ends_with 127 ./no-such-command
+check "which is named" said 'cannot run ./no-such-command'
 ends_with 126 /dev/null
 # A shell reports an exit status of 128 + n in the same way as death by signal n, and xargs does not.
 xargs "$barehca" "${model[@]}" -- sh -c 'kill -USR1 $$' </dev/null >"$out" 2>"$err"

@@ -66,18 +66,48 @@ void pair_with_retries() { exchange(2, {.ack_timeout = 10}); }
 /// As at a debugger's breakpoint, and for longer than a link holds a packet.
 void stopped_peer() { exchange(2, {.ack_timeout = 10}, true); }
 
-u64 wake_ups_of(pid_t process) {
-  u64 total = 0;
-  for (const auto& thread : std::filesystem::directory_iterator{fmt::format("/proc/{}/task", process)}) {
-    std::ifstream status{thread.path() / "status"};
-    for (std::string word; status >> word;) {
-      if (word.ends_with("_ctxt_switches:") && status >> word) total += std::stoull(word);
+struct Activity {
+  double wake_ups = 0;
+  double cpu_seconds = 0;
+};
+
+Activity activity_of(const std::vector<pid_t>& processes) {
+  Activity total;
+  for (const pid_t process : processes) {
+    for (const auto& thread : std::filesystem::directory_iterator{fmt::format("/proc/{}/task", process)}) {
+      std::ifstream status{thread.path() / "status"};
+      for (std::string word; status >> word;) {
+        if (word == "voluntary_ctxt_switches:" && status >> word) total.wake_ups += std::stod(word);
+      }
     }
+    clockid_t clock{};
+    timespec used{};
+    require(::clock_getcpuclockid(process, &clock) == 0 && ::clock_gettime(clock, &used) == 0,
+            "it has a clock");
+    total.cpu_seconds += static_cast<double>(used.tv_sec) + static_cast<double>(used.tv_nsec) / 1e9;
   }
   return total;
 }
 
-/// Counts how often the threads of the members and of the switch, which is in our parent, get a CPU.
+/// The first intervals may have the end of bring-up in them. A spinning thread never goes to sleep, so CPU
+/// time is judged too.
+void require_quiet(const std::vector<pid_t>& processes) {
+  constexpr Activity most_in_a_second{.wake_ups = 25, .cpu_seconds = 0.005};
+  for (u32 attempt = 0; attempt < 10; ++attempt) {
+    const auto start = std::chrono::steady_clock::now();
+    const Activity before = activity_of(processes);
+    std::this_thread::sleep_for(2048ms);
+    const Activity after = activity_of(processes);
+    const double share =
+        crowd * std::chrono::duration<double>{std::chrono::steady_clock::now() - start}.count();
+    const double wake_ups = (after.wake_ups - before.wake_ups) / share;
+    const double cpu = (after.cpu_seconds - before.cpu_seconds) / share;
+    fmt::print("{:.1f} wake-ups a second and {:.3f}% of a CPU for each card\n", wake_ups, 100 * cpu);
+    if (wake_ups < most_in_a_second.wake_ups && cpu < most_in_a_second.cpu_seconds) return;
+  }
+  require(false, "an idle fabric sleeps");
+}
+
 void idle() {
   std::array<int, 2> ready{}, release{};
   require(::pipe(ready.data()) == 0 && ::pipe(release.data()) == 0, "there are pipes");
@@ -92,22 +122,9 @@ void idle() {
   ::close(ready[1]);
   for (u32 member = 0; member < crowd; ++member) require(::read(ready[0], &byte, 1) == 1, "a member is up");
 
-  // The first intervals still have the end of bring-up in them. A late end of one only lowers the rate.
-  constexpr auto interval = 2048ms;
-  constexpr double most_per_second = 25;
-  const auto total = [&] {
-    u64 sum = wake_ups_of(::getppid());
-    for (const pid_t member : members) sum += wake_ups_of(member);
-    return sum;
-  };
-  double rate = most_per_second;
-  for (u32 attempt = 0; attempt < 10 && rate >= most_per_second; ++attempt) {
-    const u64 before = total();
-    std::this_thread::sleep_for(interval);
-    rate = static_cast<double>(total() - before) / crowd / std::chrono::duration<double>{interval}.count();
-  }
-  fmt::print("{:.1f} wake-ups a second for each card, the switch's included\n", rate);
-  require(rate < most_per_second, "an idle fabric sleeps");
+  std::vector<pid_t> processes = members;
+  processes.push_back(::getppid());  // which runs the switch
+  require_quiet(processes);
   ::close(release[1]);
   Crew::await(members);
 }
