@@ -9,6 +9,7 @@ home=$scratch/home
 mkdir -m 777 "$home"
 chmod 755 "$scratch"
 cp "$@" "$(ldd "$barehca" | awk '/libbarehca/ { print $3 }')" "$scratch"
+# shellcheck disable=SC2034  # for the scripts that source this
 scenarios=$scratch/$(basename "$2")
 as_user=()
 ((EUID != 0)) || as_user=(setpriv --reuid=65534 --regid=65534 --clear-groups)

@@ -55,12 +55,11 @@ void Runner::finish_turn() {
   const Instant due = called ? world_.now() : world_.next_due().value_or(Instant::max());
   if (due < wakes_at_) {
     wakes_at_ = due;
-    bell_->ring();
+    bell_->wake_sleeper();
   }
 }
 
 void Runner::borrow_this_thread() noexcept {
-  // Long against the gap between two polls, in which an arrival wakes the thread after all.
   constexpr Duration listening_time = std::chrono::microseconds{2};
   if (borrowing_.exchange(true, std::memory_order_relaxed)) return;
   {

@@ -16,6 +16,19 @@ void Bell::sleep(Instant until) {
   disarm();
 }
 
+/// One that posts or polls in a loop is back in far less time than a wake-up takes.
+bool Bell::has_stand_in() {
+  constexpr Duration gap_in_a_loop = std::chrono::microseconds{1};
+  StandIn seen = stand_in_;
+  if (seen != StandIn::just_left) return seen == StandIn::present;
+  for (const Instant end = std::chrono::steady_clock::now() + gap_in_a_loop;
+       std::chrono::steady_clock::now() < end;) {
+    if (stand_in_ == StandIn::present) return true;
+  }
+  stand_in_.compare_exchange_strong(seen, StandIn::none);
+  return seen == StandIn::present;
+}
+
 void Bell::wake() { ::syscall(SYS_futex, &armed_, FUTEX_WAKE, INT_MAX); }
 
 }  // namespace barehca::model::fabric

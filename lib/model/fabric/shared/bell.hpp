@@ -17,26 +17,33 @@ class Bell {
   /// Returns disarmed, and possibly early.
   void sleep(Instant until);
 
-  /// While another thread does the sleeper's work, ringing wakes nobody. That thread must look for work once
-  /// more after it has left.
-  void attend() { attended_.store(1, std::memory_order_relaxed); }
-  void leave() { attended_ = 0; }
+  /// For a stand-in: a thread that does the sleeper's work. It must look for work once more after leaving.
+  void attend() { stand_in_.store(StandIn::present, std::memory_order_relaxed); }
+  void leave() { stand_in_ = StandIn::just_left; }
 
+  /// Wakes the sleeper unless it has a stand-in.
   void ring() {
-    if (attended_ == 0 && armed_ != 0 && armed_.exchange(0) != 0) wake();
+    if (armed_ != 0 && !has_stand_in()) wake_sleeper();
   }
 
-  /// Rings whatever another process has stored here.
+  void wake_sleeper() {
+    if (armed_.exchange(0) != 0) wake();
+  }
+
+  /// Wakes it whatever another process has stored here.
   void force() {
     armed_ = 0;
     wake();
   }
 
  private:
+  enum class StandIn : u32 { none, present, just_left };
+
+  bool has_stand_in();
   void wake();
 
   std::atomic<u32> armed_ = 0;  // a futex
-  std::atomic<u32> attended_ = 0;
+  std::atomic<StandIn> stand_in_ = StandIn::none;
 };
 
 }  // namespace barehca::model::fabric
