@@ -15,6 +15,12 @@ for operation in write read send; do
   verifies $((3 * 5000)) "$operation" -d model:arbel --size 3 --iters 5k --qps 7
   verifies $((50 * 2049)) "$operation" "${pair[@]}" --size 2049 --iters 50 --latency
 done
+for card in tavor cx2 cx3; do
+  for operation in write read send; do
+    verifies $((20 * 70001)) "$operation" -d "model:$card" --size 70001 --iters 20
+  done
+done
+verifies $((8191 * 20)) send -d model:cx3 --peer model:cx2 --transport ud --sweep --iters 20
 verifies $((2 * (20 * 1024 * 1024 + 1))) write "${pair[@]}" --size 20,971,521 --iters 2
 verifies $((8 * 5000)) atomic "${pair[@]}" --iters 5000 --qps 2
 verifies $((5000 * 200)) write "${pair[@]}" --transport uc --size 5000 --iters 200

@@ -32,6 +32,11 @@ foreach profile : model_profiles
   endforeach
 endforeach
 
+# Tavor mode reaches its tables another way when no BAR shows the card's memory.
+test('conformance-tavor-hidden-memory', conformance_exe,
+  args: ['--device', 'model:tavor,ddr=hidden'], protocol: 'gtest', suite: 'conformance', timeout: 900,
+)
+
 # Whole programs, each with what it prints.
 examples = meson.project_source_root() / 'docs/examples'
 foreach name, program : {

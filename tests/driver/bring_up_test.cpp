@@ -153,7 +153,7 @@ TEST_P(BringUp, TheTraceDecodesCommandsByField) {
   EXPECT_TRUE(logged({"RST2INIT_QP", "qkey=0x1", "path={", "-> ok"}));
 }
 
-INSTANTIATE_TEST_SUITE_P(Cards, BringUp, testing::Values("sinai", "arbel", "cx2", "cx3"),
+INSTANTIATE_TEST_SUITE_P(Cards, BringUp, testing::Values("sinai", "arbel", "tavor", "cx2", "cx3"),
                          [](const auto& card) { return card.param; });
 
 }  // namespace

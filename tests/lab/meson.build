@@ -29,16 +29,14 @@ test('lab-iommu',
   timeout: 120,
 )
 
-lab_profiles = ['sinai', 'arbel']
-
-# Each suite, with the profiles that it runs on and what its guest needs built.
+# Each suite, with the cards that it runs on and what its guest needs built. "A,B" cables an A to a B.
 lab_suites = {
-  'conformance': [lab_profiles, [conformance_exe]],
-  'linux': [lab_profiles + ['cx2,cx3'], [linux_qp_test]],
-  'mixed': [lab_profiles, [barehca_exe, mixed_test]],
+  'conformance': [model_profiles, [conformance_exe]],
+  'linux': [['sinai', 'arbel', 'tavor', 'cx2,cx3'], [linux_qp_test]],
+  'mixed': [['sinai', 'arbel', 'cx3,sinai', 'sinai,cx3'], [barehca_exe, mixed_test]],
   'no_iommu': [['sinai'], [barehca_exe]],
-  'pyverbs': [lab_profiles + ['cx2', 'cx3'], []],
-  'vfio': [lab_profiles, [barehca_exe, vfio_test]],
+  'pyverbs': [model_profiles, []],
+  'vfio': [['sinai', 'arbel', 'cx3'], [barehca_exe, vfio_test]],
 }
 
 lab_test_options = {

@@ -16,7 +16,7 @@ namespace barehca::test {
 struct Part {
   std::span<const FieldInfo> fields;
   u32 offset = 0;
-  std::string prefix;  ///< Put before its names, where two parts use the same.
+  std::string prefix{};  ///< Put before its names, where two parts use the same.
 };
 
 template <class Block>
