@@ -79,6 +79,7 @@ int query_device_ex(ibv_context* context, const ibv_query_device_ex_input* input
 void fill_context(Context& made) {
   made.sz = sizeof(verbs_context);
   made.query_port = query_port;
+  made.create_qp_ex = create_qp_ex;
   made.query_device_ex = query_device_ex;
   made.context = {
       .device = made.card.listed(),

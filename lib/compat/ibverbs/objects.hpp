@@ -82,6 +82,7 @@ struct Qp final : Queue<ibv_qp, QueuePair> {
   [[nodiscard]] bool is_busy() const noexcept override { return !groups.empty(); }
 
   unsigned forced_flags = 0;  ///< IBV_SEND_SIGNALED if every request is.
+  bool blocks_own_multicast = false;
   std::set<Gid> groups;
 };
 

@@ -11,6 +11,7 @@ int post_srq_recv(ibv_srq* srq, ibv_recv_wr* list, ibv_recv_wr** refused) noexce
 int poll_cq(ibv_cq* cq, int most, ibv_wc* into) noexcept;
 int req_notify_cq(ibv_cq* cq, int solicited_only) noexcept;
 
+ibv_qp* create_qp_ex(ibv_context* context, ibv_qp_init_attr_ex* wanted) noexcept;
 int query_port(ibv_context* context, uint8_t port, ibv_port_attr* into, size_t size) noexcept;
 
 /// Fills a structure of the size that the program was compiled with, which may be older or newer.

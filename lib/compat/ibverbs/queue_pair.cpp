@@ -1,6 +1,7 @@
 // Queue pairs, apart from posting.
 #include "lib/compat/ibverbs/address.hpp"
 #include "lib/compat/ibverbs/card.hpp"
+#include "lib/compat/ibverbs/operations.hpp"
 #include "lib/compat/ibverbs/qp_attributes.hpp"
 
 namespace barehca::ibverbs {
@@ -53,6 +54,20 @@ Gid checked_group(const ibv_gid& gid, std::uint16_t lid) {
 }
 
 }  // namespace
+
+ibv_qp* create_qp_ex(ibv_context* context, ibv_qp_init_attr_ex* wanted) noexcept {
+  return ours(context).card.create<Qp>(ours(context), [&](Qp& made) {
+    const bool has_flags = (wanted->comp_mask & IBV_QP_INIT_ATTR_CREATE_FLAGS) != 0;
+    const unsigned flags = has_flags ? wanted->create_flags : 0;
+    require((wanted->comp_mask & ~(IBV_QP_INIT_ATTR_PD | IBV_QP_INIT_ATTR_CREATE_FLAGS)) == 0, EOPNOTSUPP);
+    require((flags & ~IBV_QP_CREATE_BLOCK_SELF_MCAST_LB) == 0, EOPNOTSUPP);
+    require((wanted->comp_mask & IBV_QP_INIT_ATTR_PD) != 0 && wanted->pd->context == context);
+    made.blocks_own_multicast = flags != 0;
+    // The extended structure begins as the plain one does.
+    fill_qp(made, ours(wanted->pd), *reinterpret_cast<ibv_qp_init_attr*>(wanted));
+  });
+}
+
 }  // namespace barehca::ibverbs
 
 using namespace barehca;
@@ -94,6 +109,7 @@ int ibv_destroy_qp(ibv_qp* qp) { return ours(qp).card.destroy(ours(qp)); }
 int ibv_attach_mcast(ibv_qp* qp, const ibv_gid* gid, uint16_t lid) {
   return control_queue(ours(qp), [&] {
     const Gid group = checked_group(*gid, lid);
+    require(!ours(qp).blocks_own_multicast, EOPNOTSUPP);  // the native API always loops them back
     ours(qp).native.attach(group);
     ours(qp).groups.insert(group);
   });
