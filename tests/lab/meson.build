@@ -33,7 +33,7 @@ test('lab-iommu',
 lab_suites = {
   'conformance': [model_profiles, [conformance_exe]],
   'linux': [['sinai', 'arbel', 'tavor', 'cx2,cx3'], [linux_qp_test]],
-  'mixed': [['sinai', 'arbel', 'cx3,sinai', 'sinai,cx3'], [barehca_exe, mixed_test]],
+  'mixed': [['sinai', 'arbel', 'cx3,sinai', 'sinai,cx3'], [barehca_exe, ibverbs_drop_in, mixed_test]],
   'no_iommu': [['sinai'], [barehca_exe]],
   'pyverbs': [model_profiles, []],
   'vfio': [['sinai', 'arbel', 'cx3'], [barehca_exe, vfio_test]],
