@@ -61,9 +61,8 @@ void Queues::set_port_state(u8 state) {
   EXPECT_EQ(host.at(outbox)[data + 32] & 0xf, state);
 }
 
-void Queues::activate() {
+void Queues::bring_port_up() {
   constexpr u8 armed = 3, active = 4;
-  ready();
   far_card_.emplace(world, "sinai", CardOptions{.name = "far", .node_guid = 0x200}).open();
   cable_.emplace(world, card->port(1), far_card_->card->port(1));
   open_port(*this);
@@ -72,6 +71,11 @@ void Queues::activate() {
   set_port_state(armed);
   set_port_state(active);
   settle();
+}
+
+void Queues::activate() {
+  ready();
+  bring_port_up();
   const auto event = poll(eq);
   ASSERT_TRUE(event);
   EXPECT_EQ(event->get(eqe.type), EventType::port_change);

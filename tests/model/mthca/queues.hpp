@@ -64,7 +64,10 @@ class Queues : public Script {
   /// An open HCA with a region of all memory, an EQ that takes every event, and a CQ.
   void ready();
 
-  /// ready(), and port 1 cabled to a second card and Active.
+  /// Cables port 1 of an open HCA to a second card, and makes it Active.
+  void bring_port_up();
+
+  /// Both of those.
   void activate();
 
   /// activate(), and two RC QPs in RTS that talk to each other.

@@ -13,6 +13,7 @@ Ddr::Ddr(Card& card, const Profile& profile)
 
 void Ddr::disable() {
   enabled_ = false;
+  private_.clear();
   pages_.clear();
 }
 
