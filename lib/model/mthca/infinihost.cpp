@@ -83,7 +83,7 @@ class InfiniHost final : public Card, transport::FrontEnd {
   void write_register(u32 bar, u64 offset, u32 width, u64 value) override {
     if (bar == uar_bar) {
       if (!is_dead()) doorbells_.write(mode_registers(), offset, width, value);
-    } else if (!(bar == register_bar && write_common_register(offset, width, value)) &&
+    } else if ((bar != register_bar || !write_common_register(offset, width, value)) &&
                !mode_registers().write(bar, offset, width, value)) {
       report(hca_rules.unknown_register, "wrote {:#x}, {} bytes, to offset {:#x} of BAR {}", value, width,
              offset, bar);

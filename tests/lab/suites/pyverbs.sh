@@ -29,7 +29,8 @@ outcomes() {
 
 check_python_tests() {
   local log=$TMPDIR/log expected
-  expected=$here/pyverbs/$(module_of "$LAB_CARD0").txt
+  expected=$here/pyverbs/$profile.txt
+  [[ -f $expected ]] || expected=$here/pyverbs/$(module_of "$LAB_CARD0").txt
   bring_up_ports
   (run_tests "$LAB_RESULTS/tests") >"$log" 2>&1 || true # the comparison below judges
   cat "$log"
