@@ -10,9 +10,10 @@ constexpr Duration shortest_retry_pause = std::chrono::milliseconds{10};
 }  // namespace
 
 Instant PortManager::progress(Instant now) {
-  const PortState state = messenger_.status().info.state;
-  if (state < std::exchange(state_, state)) start_over();
-  if (state == PortState::down || (state == PortState::active && link_)) return Instant::max();
+  const PortInfo port = messenger_.status().info;
+  if (port.state < std::exchange(state_, port.state)) start_over();
+  if (port.sm_lid != std::exchange(manager_lid_, port.sm_lid)) stood_down_ = false;
+  if (has_nothing_to_do()) return Instant::max();
 
   if (sweep_) messenger_.resume();
   for (;;) {
@@ -22,6 +23,13 @@ Instant PortManager::progress(Instant now) {
     if (now < resume_at_) return resume_at_;
     sweep_.emplace(sweep());
   }
+}
+
+/// An active port on someone else's subnet asks no more: with an M_Key there, each request raises an alarm.
+bool PortManager::has_nothing_to_do() const {
+  if (state_ != PortState::active) return state_ == PortState::down;
+  const bool is_shut_out = !has_swept_ && retry_pause_ == longest_pause;
+  return link_ || (!sweep_ && (stood_down_ || is_shut_out));
 }
 
 void PortManager::note_trap() {
@@ -54,6 +62,7 @@ void PortManager::finish_sweep(Instant now) {
   resume_at_ = now + retry_pause_;  // which stands if it threw anything
   try {
     const Outcome outcome = finished.result();
+    has_swept_ = true;
     retry_pause_ = {};
     // An idle process wakes on this beat anyway.
     resume_at_ = outcome.pause == longest_pause ? agent::next_beat(now, longest_pause) : now + outcome.pause;
@@ -74,7 +83,7 @@ void PortManager::start_over() {
   switch_.reset();
   resume_at_ = {};
   retry_pause_ = {};
-  stood_down_ = false;
+  has_swept_ = stood_down_ = false;
 }
 
 }  // namespace barehca::fabric

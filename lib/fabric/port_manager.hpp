@@ -17,6 +17,7 @@ class PortManager : Immovable {
   void note_trap();
 
  private:
+  [[nodiscard]] bool has_nothing_to_do() const;
   Job<Outcome> sweep();
   void finish_sweep(Instant now);
   void start_over();
@@ -28,9 +29,11 @@ class PortManager : Immovable {
   std::optional<Job<Outcome>> sweep_;
 
   PortState state_ = PortState::down;
+  Lid manager_lid_{};
   Instant resume_at_{};
   Duration retry_pause_{};
   bool trapped_ = false;
+  bool has_swept_ = false;
   bool stood_down_ = false;
 };
 

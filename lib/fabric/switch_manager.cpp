@@ -27,6 +27,7 @@ Job<Outcome> SwitchManager::sweep() {
   co_await own_.card.read();
   if (own_.card.hosts_manager()) co_return another_is_running;
   co_await switch_.read();
+  if (switch_.hosts_manager()) co_return another_is_running;
   co_await tables_.read();
 
   const Incumbent incumbent = co_await find_incumbent();

@@ -8,6 +8,12 @@ namespace {
 
 const DeviceOptions passive{.subnet_manager = false};
 
+DeviceOptions noting_stand_down(std::atomic<bool>& said) {
+  return {.log = [&said](LogLevel, std::string_view line) {
+    if (line.find("left to another subnet manager") != std::string_view::npos) said = true;
+  }};
+}
+
 class Manager : public Switched {
  protected:
   /// The LID that all of them name as their manager, once they agree on one of themselves.
@@ -100,14 +106,25 @@ TEST_F(Manager, StandsDownWhileAFullOneRuns) {
   ASSERT_TRUE(eventually([&] { return port_of(other).state == PortState::init; }));
 
   std::atomic<bool> said = false;
-  const Device device = open({.log = [&](LogLevel, std::string_view line) {
-    if (line.find("left to another subnet manager") != std::string_view::npos) said = true;
-  }});
+  const Device device = open(noting_stand_down(said));
   ASSERT_TRUE(eventually([&] { return said.load(); }));
   EXPECT_EQ(port_of(device).lid, Lid{});
   EXPECT_EQ(port_of(other).lid, Lid{});
   adapter.set_port_capabilities(1, plain);
   other.port(1).wait_active(patience);
+}
+
+TEST_F(Manager, AnActivePortFallsSilentOnceAFullOneIsInCharge) {
+  const Device other = open_active();
+  std::atomic<bool> said = false;
+  const Device device = open_active(noting_stand_down(said));
+  detail::object_of(other).adapter->set_port_capabilities(1, mad::capability_is_sm);
+  ASSERT_TRUE(eventually([&] { return said.load(); }));
+  EXPECT_TRUE(eventually([&] {
+    const u64 sent = device.port(1).counters().sent_packets;
+    std::this_thread::sleep_for(fabric::longest_pause + 100ms);
+    return device.port(1).counters().sent_packets == sent;
+  }));
 }
 
 TEST_F(Manager, MulticastReachesEveryAttachedQueuePairOnceWithNoJoin) {

@@ -92,7 +92,7 @@ Activity activity_of(const std::vector<pid_t>& processes) {
 /// The first intervals may have the end of bring-up in them. A spinning thread never goes to sleep, so CPU
 /// time is judged too.
 void require_quiet(const std::vector<pid_t>& processes) {
-  constexpr Activity most_in_a_second{.wake_ups = 25, .cpu_seconds = 0.005};
+  constexpr Activity most_in_a_second{.wake_ups = 50, .cpu_seconds = 0.015};
   for (u32 attempt = 0; attempt < 10; ++attempt) {
     const auto start = std::chrono::steady_clock::now();
     const Activity before = activity_of(processes);

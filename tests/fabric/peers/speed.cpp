@@ -85,6 +85,13 @@ void time_round_trips(Side& side, u64& value, bool polls) {
              trips[trips.size() / 2], duration.count() * 1e6 / static_cast<double>(trips.size()));
 }
 
+double milliseconds_until_active() {
+  const Device device = Device::open("");
+  const auto opened = steady_clock::now();
+  device.port(1).wait_active(patience);
+  return Seconds{steady_clock::now() - opened}.count() * 1e3;
+}
+
 void measure(Side& side) {
   fmt::print("64 KiB writes: {:.2f} GB/s\n", side.stream(large) * large / 1e9);
   fmt::print("8-byte writes: {:.0f} a second\n", side.stream(small));
@@ -106,6 +113,8 @@ void echo(Side& side) {
 
 int main() try {
   namespace test = barehca::test;
+  fmt::print("from open to Active, on a new switch: {:.1f} ms\n", test::milliseconds_until_active());
+  std::fflush(stdout);
   test::Crew crew{2};
   test::Crew::await(crew.start([&](barehca::u32 rank) {
     test::Side side{crew, rank};
