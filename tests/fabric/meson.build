@@ -9,15 +9,9 @@ fabric_test_exe = executable('fabric_test', 'hub_test.cpp', 'main.cpp', 'manager
   override_options: test_options,
 )
 
-foreach profile : model_profiles
-  test('fabric-' + profile, fabric_test_exe, args: profile, protocol: 'gtest', suite: 'fabric', timeout: 900)
-endforeach
-
-if not is_variable('ibverbs_drop_in')
-  subdir_done()
-endif
 run_arguments = [barehca_exe, fabric_scenarios_exe, ibverbs_drop_in]
 foreach profile : model_profiles
+  test('fabric-' + profile, fabric_test_exe, args: profile, protocol: 'gtest', suite: 'fabric', timeout: 900)
   test('fabric-traffic-' + profile, find_program('traffic.sh'),
     args: run_arguments, env: {'PROFILE': profile},
     protocol: 'tap', suite: 'fabric', timeout: 900,

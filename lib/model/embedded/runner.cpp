@@ -60,14 +60,26 @@ void Runner::finish_turn() {
 }
 
 void Runner::borrow_this_thread() noexcept {
+  // A spinning thread is nearly always within a Turn, so if it loses its core there, the card stands still
+  // until it is back. Where processes outnumber cores, it is better off leaving of its own accord.
+  constexpr u32 quiet_listens_before_yield = 16;
+  if (borrowing_.exchange(true, std::memory_order_acquire)) return;
+  quiet_listens_ = listen() ? 0 : (quiet_listens_ + 1) % (quiet_listens_before_yield + 1);
+  const bool yields = quiet_listens_ == quiet_listens_before_yield;
+  borrowing_.store(false, std::memory_order_release);
+  if (yields) std::this_thread::yield();
+}
+
+/// False if it found nothing to do.
+bool Runner::listen() {
   constexpr Duration listening_time = std::chrono::microseconds{2};
-  if (borrowing_.exchange(true, std::memory_order_relaxed)) return;
-  {
-    const Turn turn{*this};
-    const Instant until = world_.next_due() == world_.now() ? world_.now() : world_.now() + listening_time;
-    while (!has_callers() && waiting_ == 0 && world_.now() < until) world_.advance_to(real_time());
+  const Turn turn{*this};
+  if (world_.next_due() == world_.now()) return true;
+  for (const Instant until = world_.now() + listening_time; waiting_ == 0 && world_.now() < until;) {
+    if (has_callers()) return true;
+    world_.advance_to(real_time());
   }
-  borrowing_.store(false, std::memory_order_relaxed);
+  return false;
 }
 
 /// True if more is due already.

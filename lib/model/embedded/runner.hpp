@@ -48,6 +48,7 @@ class Runner : Immovable {
 
  private:
   [[nodiscard]] bool has_callers() const { return uplink_ != nullptr && uplink_->has_callers(); }
+  bool listen();
   bool run(Instant now);
   void finish_turn();
   void serve();
@@ -59,6 +60,7 @@ class Runner : Immovable {
   std::mutex mutex_;
   std::atomic<u32> waiting_ = 0;  // for a Turn
   std::atomic<bool> borrowing_ = false;
+  u32 quiet_listens_ = 0;  // in a row; it belongs to whoever is borrowing
   fabric::Bell own_bell_;
   fabric::Bell* bell_;
   Instant wakes_at_ = Instant::max();

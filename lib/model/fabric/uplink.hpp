@@ -13,7 +13,7 @@ namespace barehca::model::fabric {
 class Uplink final : public Link {
  public:
   /// A packet that finds no room for this long is dropped, as at the head of a real switch's queue.
-  static constexpr Duration longest_hold = std::chrono::seconds{1};
+  static constexpr Duration longest_hold = std::chrono::seconds{2};
 
   /// All three must outlive it.
   Uplink(World& world, Membership& membership, LinkEnd& end);

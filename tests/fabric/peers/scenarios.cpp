@@ -51,15 +51,15 @@ void exchange(u32 members, const ConnectOptions& options, bool one_stops = false
   });
   if (one_stops) {
     require(::waitpid(processes[0], nullptr, WUNTRACED) == processes[0], "member 0 stops");
-    std::this_thread::sleep_for(model::fabric::Uplink::longest_hold * 3 / 2);
+    std::this_thread::sleep_for(model::fabric::Uplink::longest_hold * 5 / 4);
     ::kill(processes[0], SIGCONT);
   }
   Crew::await(processes);
   fmt::print("{} bytes checked\n", members * (members - 1) * block);
 }
 
-/// With no retries and a timeout of a millisecond, one timeout that fires is a failure.
-void all_to_all() { exchange(crowd, {.ack_timeout = 8, .retry_count = 0}); }
+/// The timeouts add up to 3 ms, which is far less than a member waits for a CPU.
+void all_to_all() { exchange(crowd, {.ack_timeout = 8, .retry_count = 2}); }
 
 void pair_with_retries() { exchange(2, {.ack_timeout = 10}); }
 

@@ -10,7 +10,8 @@ using wire::PacketKind;
 constexpr u64 window = 256;
 constexpr u64 longest_ack_interval = window / 4;
 constexpr u8 endless_rnr_retries = 7;
-constexpr Duration shortest_wait_for_peer = std::chrono::milliseconds{2};
+constexpr Duration shortest_wait_for_peer = std::chrono::milliseconds{8};
+constexpr Duration longest_wait_for_peer = std::chrono::milliseconds{256};
 
 /// In units of 10 us, by the code in an RNR NAK.
 constexpr std::array<u32, 32> rnr_waits{65536, 1,    2,    3,    4,    6,     8,     12,    16,    24,   32,
@@ -258,6 +259,12 @@ class RcRequester final : public Requester {
     return link != nullptr && !link->has_caught_up(qp().current().path.dlid, catch_up_);
   }
 
+  /// It grows with the lag, so that looking does not take the CPU that the peer is waiting for.
+  [[nodiscard]] Duration wait_for_peer() const {
+    const Duration lag = qp().adapter().world().now() - catch_up_.since;
+    return std::max(timeout() / 2, std::clamp(lag, shortest_wait_for_peer, longest_wait_for_peer));
+  }
+
   void on_timer() {
     if (qp().adapter().halted) return;
     const Card::Cause cause{qp().adapter().card, "timeout of QP", qp().setup().qpn};
@@ -270,7 +277,7 @@ class RcRequester final : public Requester {
         catch_up_ = {qp().adapter().world().now()};
         return timer_.wake_after(timeout() / 8);
       case Wait::grace:
-        if (peer_lags()) return timer_.wake_after(std::max(timeout() / 2, shortest_wait_for_peer));
+        if (peer_lags()) return timer_.wake_after(wait_for_peer());
         recovering_ = false;
         return retry();
     }
