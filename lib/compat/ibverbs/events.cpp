@@ -69,6 +69,11 @@ Cq* as_cq_with_channel(Kind kind, Object& queue) {
   return cq != nullptr && cq->channel != nullptr ? cq : nullptr;
 }
 
+std::uint64_t take_wake_ups(Cq& cq) {
+  const GroupLock::Guard guard{cq.lock};
+  return guard ? cq.native.acknowledge() : 0;
+}
+
 /// So that a thread started meanwhile never takes one of the program's signals.
 class SignalsBlocked : Immovable {
  public:
@@ -172,9 +177,8 @@ void Events::deliver_wake_ups(std::uint32_t cq_number) {
   const auto found = queues_.find({Kind::cq, cq_number});
   Cq* const cq = found == queues_.end() ? nullptr : as_cq_with_channel(Kind::cq, *found->second);
   if (cq == nullptr) return;
-  std::uint64_t count = 0;
-  if (const GroupLock::Guard guard{cq->lock}; guard) count = cq->native.acknowledge();
-  for (; count > 0; --count) ours(cq->channel).mailbox->put({cq, {{.cq = cq}}});
+  const std::uint64_t count = take_wake_ups(*cq);
+  for (std::uint64_t i = 0; i < count; ++i) ours(cq->channel).mailbox->put({cq, {{.cq = cq}}});
 }
 
 std::optional<Notice> Events::next(Mailbox& mailbox) {

@@ -16,12 +16,18 @@ GroupLock::Group& GroupLock::root() noexcept {
 GroupLock::Group* GroupLock::wait() noexcept {
   // A post or a poll is over sooner. Any other holder is waiting for the firmware, or for a CPU.
   constexpr unsigned tries_before_yielding = 1000;
+  if (root().wanted) std::this_thread::yield();  // or a polling loop could keep the lock for ever
   for (unsigned tries = 0;; ++tries) {
     Group& group = root();
-    if (!group.held.load(std::memory_order_relaxed) && !group.held.exchange(true, std::memory_order_acquire))
+    if (!group.held.load(std::memory_order_relaxed) &&
+        !group.held.exchange(true, std::memory_order_acquire)) {
+      group.wanted = false;
       return &group;
+    }
     if (group.closed) return nullptr;
-    if (tries >= tries_before_yielding) std::this_thread::yield();
+    if (tries < tries_before_yielding) continue;
+    group.wanted = true;
+    std::this_thread::yield();
   }
 }
 
@@ -39,6 +45,7 @@ void GroupLock::join(GroupLock& other) noexcept {
 
 bool GroupLock::try_close() noexcept {
   Group& group = root();
+  group.wanted = true;
   if (!group.held.exchange(true, std::memory_order_acquire)) group.closed = true;
   return group.closed;
 }

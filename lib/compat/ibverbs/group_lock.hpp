@@ -37,6 +37,7 @@ class GroupLock : Immovable {
   /// One that was merged or closed stays held for ever, so only a thread that has to wait looks further.
   struct alignas(64) Group : std::enable_shared_from_this<Group> {
     std::atomic<bool> held = false;
+    std::atomic<bool> wanted = false;  ///< A thread has waited long, and newcomers give way to it.
     std::atomic<bool> closed = false;
     std::atomic<Group*> merged_into = nullptr;
     std::shared_ptr<Group> keeps_alive;
@@ -45,7 +46,8 @@ class GroupLock : Immovable {
 
   Group* acquire() noexcept {
     Group* const group = latest_.load(std::memory_order_acquire);
-    if (!group->held.exchange(true, std::memory_order_acquire)) [[likely]]
+    if (!group->wanted.load(std::memory_order_relaxed) &&
+        !group->held.exchange(true, std::memory_order_acquire)) [[likely]]
       return group;
     return wait();
   }
