@@ -1,6 +1,7 @@
 // The small structures that several calls share, between C and C++.
 #pragma once
 
+#include <algorithm>
 #include <barehca/qp_attributes.hpp>
 
 #include "lib/capi/boundary.hpp"
@@ -19,6 +20,9 @@ inline bhca_qp_sizes to_c(const QpSizes& sizes) {
 }
 
 inline Address from_c(const bhca_address& address) {
+  if (std::ranges::any_of(address.reserved, [](u32 word) { return word != 0; })) {
+    fail(std::errc::invalid_argument, "an address's reserved words are not 0; zero the structure first");
+  }
   Address result{
       .lid = narrow<Lid>(address.lid, "lid"),
       .service_level = narrow<u8>(address.service_level, "service_level"),

@@ -251,6 +251,9 @@ TEST_F_IF(CApi, MulticastsIntoASharedQueueAndWakes, offers(Capability::multicast
   EXPECT_EQ(bhca_destroy_srq(srq), EBUSY);
   bhca_ah_options options = BHCA_AH_OPTIONS_INIT;
   options.address = {.lid = 0xc001, .global = 1, .destination = {{0xff, 0x12}}};
+  options.address.reserved[3] = 1;
+  EXPECT_EQ(bhca_create_ah(pd, &options, &ah), EINVAL);
+  options.address.reserved[3] = 0;
   must(bhca_create_ah(pd, &options, &ah));
   must(bhca_attach(qp, &options.address.destination));
 
