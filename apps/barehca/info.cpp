@@ -144,6 +144,7 @@ Json to_json(const Report& report) {
       {"context_bytes", report.usage.context_bytes},
       {"capabilities", names_of(info.capabilities)},
       {"ports", ports},
+      {"unsupported_port", info.unsupported_port.empty() ? Json{} : Json(info.unsupported_port)},
       {"limits", to_json(info.limits)},
   };
 }
@@ -197,6 +198,7 @@ std::string to_text(const Report& report) {
                           format_bytes(report.usage.context_bytes)));
   text += row("capabilities", fmt::format("{}", fmt::join(names_of(info.capabilities), " ")));
   for (const PortReport& port : report.ports) text += to_text(port);
+  if (!info.unsupported_port.empty()) text += fmt::format("\nNot in use: {}\n", info.unsupported_port);
   return text + to_text(info.limits);
 }
 

@@ -70,8 +70,7 @@ void query_ports(common::Firmware& firmware, CardLimits& limits) {
       limits.ports = port - 1;
       limits.unsupported_port = fmt::format(
           "port {0} runs only Ethernet, which barehca does not support yet; if the board can do InfiniBand, "
-          "set "
-          "LINK_TYPE_P{0}=IB with mstconfig",
+          "set LINK_TYPE_P{0}=IB with mstconfig",
           port);
       return;
     }
