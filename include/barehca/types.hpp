@@ -67,8 +67,7 @@ struct GlobalRoute {
   bool operator==(const GlobalRoute&) const = default;
 };
 
-/// The way from a local port to a peer or a multicast group. RoCE, which has no LIDs, will name a peer by
-/// `global` and by members added at the end.
+/// The way from a local port to a peer or a multicast group.
 struct Address {
   Lid lid{};
   std::uint8_t service_level = 0;
