@@ -65,8 +65,8 @@ double parse_probability(std::string_view text) {
   const bool percent = number.ends_with('%');
   if (percent) number = trimmed(number.substr(0, number.size() - 1));
   double value = -1;
-  const char* const end = number.data() + number.size();
-  const bool whole = std::from_chars(number.data(), end, value).ptr == end;
+  const char* const stop = std::from_chars(number.data(), number.data() + number.size(), value).ptr;
+  const bool whole = stop == number.data() + number.size();
   if (percent) value /= hundred;
   if (whole && value >= 0 && value <= 1) return value;
   fail(std::errc::invalid_argument, "\"{}\" is not from 0 to 1; write 0.05 or 5%", printable(text));

@@ -51,10 +51,11 @@ Instant Switch::serve() {
     collect(port);
     ports_.follow_card(port);
   });
-  std::ranges::stable_sort(arrivals_, {}, &Arrival::sent);
-  const auto later = std::ranges::upper_bound(arrivals_, start, {}, &Arrival::sent);
-  std::for_each(arrivals_.begin(), later, [this](const Arrival& arrival) { receive(arrival); });
-  arrivals_.erase(arrivals_.begin(), later);
+  while (!arrivals_.empty() && arrivals_.begin()->first <= start) {
+    const auto earliest = arrivals_.extract(arrivals_.begin());
+    record(earliest.key(), from_card, earliest.mapped().bytes);
+    receive(earliest.mapped());
+  }
 
   if (ports_.take_change()) {
     agent_.note_port_change();
@@ -70,15 +71,14 @@ void Switch::collect(u32 port) {
     if (arrival.packet.empty()) {
       ++ports_[port].counted.receive_errors;
     } else {
-      arrivals_.push_back(
-          {std::min(arrival.sent, real_time()), port, {arrival.packet.begin(), arrival.packet.end()}});
+      arrivals_.emplace(std::min(arrival.sent, real_time()),
+                        Arrival{port, {arrival.packet.begin(), arrival.packet.end()}});
     }
   });
   if (writer_waits) backplane_.station(port).call(management_port);
 }
 
 void Switch::receive(const Arrival& arrival) {
-  record(arrival.sent, from_card, arrival.bytes);
   if ((backplane_.forwarding().route(arrival.port, arrival.bytes) & only(management_port)) == 0) return;
   wire::Packet packet;
   if (wire::parse(arrival.bytes, packet) != wire::ParseError::none || !wire::icrc_matches(arrival.bytes)) {

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <map>
 #include <memory>
 #include <vector>
 
@@ -26,7 +27,6 @@ class Switch : Immovable {
 
  private:
   struct Arrival {
-    Instant sent;
     u32 port;
     std::vector<u8> bytes;
   };
@@ -43,7 +43,7 @@ class Switch : Immovable {
   Backplane& backplane_;
   Ports ports_{backplane_};
   SwitchAgent agent_{ports_, backplane_.forwarding()};
-  std::vector<Arrival> arrivals_;
+  std::multimap<Instant, Arrival> arrivals_;  // by when they were sent
   Instant trap_due_;
   std::unique_ptr<wire::CaptureFile> capture_;
   Duration wall_clock_offset_;
