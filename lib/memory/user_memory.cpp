@@ -50,7 +50,9 @@ void check_against_maps(u64 start, u64 end, bool writable) {
 /// Remapping a page onto itself does nothing, but since Linux 5.16 it is refused inside a hugetlb page.
 /// That answers in constant time, where /proc/self/smaps walks the page tables of the whole process.
 bool is_inside_huge_page(u64 address) {
-  return ::mremap(reinterpret_cast<void*>(address), page_size, page_size, 0) == MAP_FAILED && errno == EINVAL;
+  void* const page = reinterpret_cast<void*>(address);
+  if (::msync(page, page_size, MS_ASYNC) != 0) return false;  // unmapped, where mremap crashes valgrind 3.19
+  return ::mremap(page, page_size, page_size, 0) == MAP_FAILED && errno == EINVAL;
 }
 
 }  // namespace
