@@ -1,6 +1,9 @@
 # The data path picks its own vector instructions; the compiler's guesses only add to them.
 data_path_args = meson.get_compiler('cpp').get_supported_arguments('-fno-tree-vectorize')
 
+# It unrolls its own loops too, so -O3 would only take longer to build.
+data_path_options = get_option('optimization') == '3' ? ['optimization=2'] : []
+
 common_ring_sources = files(
   'rings/doorbell.cpp',
   'rings/receive_ring.cpp',
@@ -32,6 +35,7 @@ common_lib = static_library('common',
   'tables/table_layout.cpp',
   common_ring_sources,
   cpp_args: data_path_args,
+  override_options: data_path_options,
   dependencies: provider_dep,
 )
 common_dep = declare_dependency(link_with: common_lib, dependencies: provider_dep)

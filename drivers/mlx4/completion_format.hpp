@@ -12,16 +12,23 @@ struct CompletionFormat {
   static constexpr const Cqe& cqe = layout::cqe;
   static constexpr u64 entry_bytes = bytes_apart;
 
-  /// A CQE's last byte.
+  /// A CQE's last byte, with its top bit, the lap, extended as a sign.
   class Kind {
    public:
-    explicit Kind(const u8* entry) noexcept : bits_{load_once<u8>(entry + layout::owner_byte)} {}
+    explicit Kind(const u8* entry) noexcept
+        : bits_{static_cast<u32>(load_once<std::int8_t>(entry + layout::owner_byte))} {}
 
-    [[nodiscard]] bool odd_lap() const noexcept { return bits_ >= layout::odd_lap; }
+    [[nodiscard]] bool has_lap(u32 in_sign) const noexcept {
+      return static_cast<std::int32_t>(bits_ ^ in_sign) >= 0;
+    }
     [[nodiscard]] u32 opcode() const noexcept { return bits_ & cqe.opcode.mask(); }
     [[nodiscard]] bool failed() const noexcept { return opcode() == Cqe::error; }
     [[nodiscard]] bool is_send() const noexcept { return (bits_ & cqe.is_send.mask()) != 0; }
     [[nodiscard]] bool is_good_send() const noexcept { return is_send() && !failed(); }
+    [[nodiscard]] bool is_payload_send() const noexcept {
+      constexpr u32 other_opcodes = cqe.opcode.mask() & ~common::payload_opcodes;
+      return (bits_ & (cqe.is_send.mask() | other_opcodes)) == cqe.is_send.mask();
+    }
 
     bool operator==(const Kind&) const = default;
 
@@ -40,13 +47,13 @@ struct CompletionFormat {
   }();
 
   static bool is_ready(Kind kind, const common::CompletionRing& ring, u32 counter) noexcept {
-    return kind.odd_lap() == ((counter & (ring.mask + 1)) != 0);
+    return kind.has_lap(counter * ring.lap_factor);
   }
 
   static Qpn qpn(const u8* entry) noexcept { return cqe.qpn.read(entry); }
   static u32 bytes(const u8* entry) noexcept { return cqe.bytes.read(entry); }
   static u32 immediate(const u8* entry) noexcept { return cqe.immediate.read(entry); }
-  static u32 wqe(const u8* entry) noexcept { return cqe.wqe_counter.read(entry); }
+  static u32 wqe(const u8* entry) noexcept { return load_be<u16>(entry + cqe.wqe_counter.offset); }
   static u8 syndrome(const u8* entry) noexcept { return cqe.syndrome.read(entry); }
   static u8 vendor_syndrome(const u8* entry) noexcept { return cqe.vendor_syndrome.read(entry); }
   static u64 slot_in(const common::WorkRing& ring, u64 wqe) noexcept { return wqe & ring.mask; }

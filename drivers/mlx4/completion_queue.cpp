@@ -3,6 +3,11 @@
 #include "drivers/mlx4/paths.hpp"
 
 namespace barehca::mlx4 {
+namespace {
+
+constexpr u32 lap_factor_of(u32 entries) { return (1U << 31) / entries; }
+
+}  // namespace
 
 using layout::cq_context;
 using layout::cqe;
@@ -34,6 +39,7 @@ std::unique_ptr<RingMemory> Cq::make_ring(u32 size, u32 next_counter) const {
 
 Image<layout::CqContext> Cq::prepare(const Hca& hca) {
   ring_.entries = first_cqe(*memory_);
+  ring_.lap_factor = lap_factor_of(ring_.mask + 1);
   ring_.record = record_.data();
   ring_.doorbell = hca.doorbell(common::CqDoorbell::uar_offset);
   Image<layout::CqContext> context;
@@ -75,6 +81,7 @@ void Cq::move_to_new_ring(u32 new_entries) {
   }
   ring_.entries = first_cqe(*memory);
   ring_.mask = new_entries - 1;
+  ring_.lap_factor = lap_factor_of(new_entries);
   store_once<u32>(ring_.record,
                   big_endian(static_cast<u32>(++ring_.consumed & layout::cq_record.consumed.mask())));
   memory_ = std::move(memory);

@@ -12,6 +12,7 @@ mlx4_lib = static_library('mlx4',
   'table_plan.cpp',
   mlx4_ring_sources,
   cpp_args: data_path_args,
+  override_options: data_path_options,
   dependencies: common_dep,
 )
 mlx4_dep = declare_dependency(link_with: mlx4_lib, dependencies: common_dep)

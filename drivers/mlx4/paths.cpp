@@ -16,15 +16,16 @@ const detail::SendPath* send_path(Transport transport, bool vector) {
 
 void put_packet(common::SendRing& ring, const provider::RawPacket& packet, bool on_vl15) noexcept {
   SendFormat::prepare(ring, ring.posted, 1);
-  SendFormat::Cursor cursor{ring, ring.posted, true};
-  common::put_raw_control(cursor.wqe, packet, on_vl15, control.signalled.mask());
+  u8* const wqe = ring.wqe(ring.posted);
+  common::put_raw_control(wqe, packet, on_vl15, control.signalled.mask());
   const u64 headers_end =
-      SendFormat::put_inline(cursor.wqe, common::control_bytes, {&packet.headers, 1}, packet.headers.length);
+      SendFormat::put_inline(wqe, common::control_bytes, {&packet.headers, 1}, packet.headers.length);
   const u64 payload_at = round_up(headers_end, segment_bytes);
-  SendFormat::put_slice<false>(cursor.wqe + payload_at, packet.payload);
-  common::put_checksum_space(cursor.wqe + payload_at + segment_bytes);
-  cursor.seal(SendFormat::head(common::WqeOpcode::send, payload_at / segment_bytes + 2, false));
-  SendFormat::ring(ring, ring.posted, 1, 0, {});
+  SendFormat::put_slice<false>(wqe + payload_at, packet.payload);
+  common::put_checksum_space(wqe + payload_at + segment_bytes);
+  const common::Head head{common::WqeOpcode::send, payload_at / segment_bytes + 2};
+  SendFormat::seal(ring, wqe, ring.posted, true, head);
+  SendFormat::ring(ring, ring.posted, 1, head, {});
 }
 
 common::CompletionPath completion_path(u32 cqe_bytes, bool vector) {
@@ -34,7 +35,7 @@ common::CompletionPath completion_path(u32 cqe_bytes, bool vector) {
 
 // The first lap is even, so every slot starts out odd.
 void format(common::SendRing& ring) noexcept {
-  ring.set_flag_bits(0, control.signalled.mask(), control.solicited.mask());
+  SendFormat::start(ring);
   for (u64 slot = 0; slot <= ring.mask; ++slot) store_be<u64>(ring.wqe(slot), control.lap.mask() << 32);
   SendFormat::prepare(ring, 0, ring.mask + 1);
 }

@@ -16,7 +16,7 @@ struct CompletionFormat {
   /// A CQE's last word as it lies in memory.
   class Kind {
    public:
-    explicit Kind(const u8* entry) noexcept : bits_{load_once<u32>(entry + cqe.opcode.offset) & meaningful} {}
+    explicit Kind(const u8* entry) noexcept : bits_{load_once<u32>(entry + cqe.opcode.offset)} {}
 
     [[nodiscard]] bool card_owns() const noexcept { return (bits_ & stored(cqe.card_owns)) != 0; }
     [[nodiscard]] u32 opcode() const noexcept { return static_cast<u8>(bits_); }
@@ -25,10 +25,15 @@ struct CompletionFormat {
       return (bits_ & stored(cqe.is_send)) != 0 && !failed();
     }
 
+    [[nodiscard]] bool is_payload_send() const noexcept {
+      constexpr u32 other_opcodes = stored(cqe.opcode) & ~common::payload_opcodes;
+      return (bits_ & (stored(cqe.is_send) | other_opcodes)) == stored(cqe.is_send);
+    }
+
     /// The send bit of an error entry means nothing.
     [[nodiscard]] bool is_send() const noexcept { return is_good_send() || opcode() == Cqe::send_error; }
 
-    bool operator==(const Kind&) const = default;
+    bool operator==(const Kind& other) const noexcept { return ((bits_ ^ other.bits_) & meaningful) == 0; }
 
    private:
     static constexpr u32 stored(const FieldInfo& field) { return big_endian(static_cast<u32>(field.mask())); }
@@ -66,8 +71,8 @@ struct CompletionFormat {
   }
 
   /// Old firmware may name the last slot as one byte before the first; the mask makes that right.
-  static u64 slot_in(const common::WorkRing& ring, u64 wqe) noexcept {
-    return (wqe - ring.offset) >> ring.stride_shift & ring.mask;
+  static u64 slot_in(const common::WorkRing& ring, u32 wqe) noexcept {
+    return (wqe - static_cast<u32>(ring.offset)) >> ring.stride_shift & static_cast<u32>(ring.mask);
   }
   static u32 slot_in_shared(const common::SharedRing& ring, u32 wqe) noexcept {
     return wqe >> ring.stride_shift & ring.mask;
@@ -84,9 +89,10 @@ struct CompletionFormat {
 
   [[gnu::always_inline]] static void publish(common::CompletionRing& ring, u32 consumed) noexcept {
     if constexpr (mode == Mode::mem_free) {
+      u8* const record = ring.record;
       ring.consumed = consumed;
       barrier<Order::handback_before_counter>();
-      store_once<u32>(ring.record, big_endian(consumed));
+      store_once<u32>(record, big_endian(consumed));
     } else if (const u32 more = consumed - std::exchange(ring.consumed, consumed); more > 0) {
       ring.doorbell.ring<u64>(
           layout::tavor::command_for(layout::tavor::CqCommand::consume, ring.cqn, more - 1));

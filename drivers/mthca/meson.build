@@ -17,6 +17,7 @@ mthca_lib = static_library('mthca',
   'tavor/queues.cpp',
   mthca_ring_sources,
   cpp_args: data_path_args,
+  override_options: data_path_options,
   dependencies: common_dep,
 )
 mthca_dep = declare_dependency(link_with: mthca_lib, dependencies: common_dep)

@@ -21,6 +21,7 @@ struct alignas(cache_line_bytes) CompletionRing : detail::CompletionRing {
   u32 consumed = 0;               ///< Wraps, as the card's does.
   QpRings* const* qps = nullptr;  ///< By QP index, for the whole card.
   u32 qp_mask = 0;
+  u32 lap_factor = 0;  ///< Where entries have a lap bit: a counter times this has its lap in the sign.
   u32 cqn = 0;
   Doorbell doorbell;
 };

@@ -21,12 +21,12 @@ struct Vector {
 
 #ifdef __x86_64__
   static bool available() {
-    return __builtin_cpu_supports("avx2") && __builtin_cpu_supports("bmi2") &&
-           __builtin_cpu_supports("movbe");
+    return __builtin_cpu_supports("avx2") && __builtin_cpu_supports("bmi") &&
+           __builtin_cpu_supports("bmi2") && __builtin_cpu_supports("movbe");
   }
 
   template <auto body, class... Args>
-  [[gnu::noinline, gnu::target("avx2,bmi2,movbe")]] static auto run(Args... arguments) noexcept {
+  [[gnu::noinline, gnu::target("avx2,bmi,bmi2,movbe")]] static auto run(Args... arguments) noexcept {
     return body(arguments...);
   }
 #else
@@ -42,7 +42,7 @@ struct Vector {
 /// Hides from the optimiser how a value came about. It costs no instruction.
 template <class T>
 [[gnu::always_inline]] inline void make_opaque(T& value) noexcept {
-  asm("" : "+r"(value));
+  asm volatile("" : "+r"(value));
 }
 
 /// Calls `step(0)`, `step(1)` and so on, at most `count` times, until one returns false. Returns how many
@@ -54,7 +54,10 @@ template <class Step>
   for (const u64 whole = round_down(count, unrolled); done != whole; done += unrolled) {
 #pragma GCC unroll 8
     for (u64 i = 0; i < unrolled; ++i) {
-      if (!step(done + i)) return done + i;
+      if (__builtin_expect(!step(done + i), 0)) {
+        make_opaque(done);  // or every step would work out this sum beforehand
+        return done + i;
+      }
     }
   }
   while (done != count && step(done)) ++done;

@@ -17,6 +17,9 @@ namespace barehca::common {
 
 inline constexpr u32 cqe_opcode_mask = 0x1f;
 
+/// The opcodes of sends and writes have no other bits. Those of reads, atomics and errors do.
+inline constexpr u32 payload_opcodes = 0x0f;
+
 /// The four bytes after a Completion's id, so that they are stored at once.
 using Outcomes = std::array<u32, cqe_opcode_mask + 1>;
 
@@ -96,6 +99,17 @@ class Poller {
     out.immediate = Format::immediate(entry);
   }
 
+  /// It fills in `out` even if it fails, which frees registers early.
+  [[gnu::always_inline]] static bool decode_payload_send(QpRings& qp, const u8* entry, Kind kind,
+                                                         Completion& out) noexcept {
+    out.qpn = Format::qpn(entry);
+    store(&out.status, send_outcomes[kind.opcode() & payload_opcodes]);
+    out.bytes = 0;
+    const u64 slot = Format::slot_in(qp.send, Format::wqe(entry));
+    out.id = qp.send.ids[slot];
+    return qp.send.finish_through(slot);
+  }
+
   /// Cards define the byte count of no other send than a read.
   [[gnu::always_inline]] static bool decode_send(QpRings& qp, const u8* entry, Kind kind,
                                                  Completion& out) noexcept {
@@ -139,53 +153,57 @@ class Poller {
     return (!send && qp->srq != nullptr) || !Format::stands_for_more(work, entry);
   }
 
-  /// Takes up to `most` entries after `first` that differ from it only in their WQE and `details`, with
-  /// no look-up and no branch on their kind. Returns how many.
+  /// Takes up to `most` entries of one QP and `kind`, with no look-up and no branch on their kind. What
+  /// follows each id is `alike`, but for what `details` adds. Returns how many.
   template <class Details>
-  [[gnu::always_inline]] static u64 take_alike(WorkRing& ring, u8* first, Kind kind, Completion* out,
-                                               u64 most, Details details) noexcept {
+  [[gnu::always_inline]] static u64 take_alike(WorkRing& ring, u8* first, Kind kind, Bytes16 alike,
+                                               Completion* out, u64 most, Details details) noexcept {
     const WorkRing shape = ring;  // a copy that the stores below cannot alias
     const auto qpn = load<u32>(first);
-    const auto alike = load<Bytes16>(&out->status);
+    u8* entry = first;
     u64 slot = 0;
     const u64 taken = repeat_while(
         most, [&](u64 i) __attribute__((always_inline)) {
-          u8* const entry = first + (i + 1) * Format::entry_bytes;
-          if (Kind{entry} != kind) [[unlikely]]
-            return false;
+          if (__builtin_expect(Kind{entry} != kind, 0)) return false;
           barrier<Order::owner_before_contents>();
-          if (load<u32>(entry) != qpn) [[unlikely]]
-            return false;
+          if (__builtin_expect(load<u32>(entry) != qpn, 0)) return false;
           slot = Format::slot_in(shape, Format::wqe(entry));
-          out[i + 1].id = shape.ids[slot];
-          store(&out[i + 1].status, alike);
-          details(out[i + 1], entry);
+          out[i].id = shape.ids[slot];
+          store(&out[i].status, alike);
+          details(out[i], entry);
           Format::hand_back(entry);
+          entry += Format::entry_bytes;
           return true;
         });
     if (taken > 0 && !ring.finish_through(slot)) [[unlikely]]
-      out[taken].status = Status::card_error;
+      out[taken - 1].status = Status::card_error;
     return taken;
   }
 
-  [[gnu::always_inline]] static u64 take_run(QpRings& qp, u8* first, Kind kind, Completion* out,
+  /// Takes the entries after a decoded one that are like it.
+  [[gnu::always_inline]] static u64 take_run(QpRings& qp, u8* decoded, Kind kind, Completion* out,
                                              u64 most) noexcept {
+    u8* const next = decoded + Format::entry_bytes;
+    if (Kind{next} != kind) return 0;
+    barrier<Order::owner_before_contents>();
+    if (Format::qpn(next) != qp.qpn) return 0;
+    const auto alike = load<Bytes16>(&out->status);
     if (kind.is_good_send()) {
       if (out->operation != Operation::read)
-        return take_alike(qp.send, first, kind, out, most, [](Completion&, const u8*) {});
-      return take_alike(qp.send, first, kind, out, most,
+        return take_alike(qp.send, next, kind, alike, out + 1, most, [](Completion&, const u8*) {});
+      return take_alike(qp.send, next, kind, alike, out + 1, most,
                         [](Completion& to, const u8* entry) { to.bytes = Format::bytes(entry); });
     }
     if (qp.srq != nullptr || qp.datagrams) return 0;
-    return take_alike(qp.receive, first, kind, out, most,
+    return take_alike(qp.receive, next, kind, alike, out + 1, most,
                       [](Completion& to, const u8* entry) { put_receive_details(to, entry); });
   }
 
-  [[gnu::always_inline]] static std::size_t poll_many(CompletionRing* ring, Completion* out,
-                                                      std::size_t most) noexcept {
-    u32 counter = ring->consumed;
+  /// Any entries, after the `done` that were taken already.
+  [[gnu::always_inline]] static std::size_t poll_many(CompletionRing* ring, Completion* out, std::size_t most,
+                                                      u64 done) noexcept {
+    u32 counter = ring->consumed + static_cast<u32>(done);
     most = std::min<std::size_t>(most, ring->mask);  // the card writes no more until it is told
-    u64 done = 0;
     for (; done < most; ++done) {
       u8* const entry = entry_at(*ring, counter);
       const Kind kind{entry};
@@ -201,7 +219,7 @@ class Poller {
       Format::hand_back(entry);
       const u64 after = std::min<u64>(most - done - 1, ~counter & ring->mask);
       ++counter;
-      if (decoded && after > 0 && load<u32>(entry + Format::entry_bytes) == load<u32>(entry)) {
+      if (decoded && after > 0) {
         const u64 taken = take_run(*qp, entry, kind, out + done, after);
         done += taken;
         counter += static_cast<u32>(taken);
@@ -211,32 +229,57 @@ class Poller {
     return done;
   }
 
-  template <class Cpu, bool send>
-  [[gnu::always_inline]] static std::size_t poll_one(CompletionRing* ring, Completion* out, u8* entry,
-                                                     Kind kind) noexcept {
-    barrier<Order::owner_before_contents>();
+  /// The usual burst: one QP's sends or writes. `entry` is the first.
+  template <class Cpu>
+  [[gnu::always_inline]] static std::size_t poll_payload_sends(CompletionRing* ring, Completion* out,
+                                                               std::size_t most, u8* entry) noexcept {
+    const Kind kind{entry};
     QpRings* const qp = find_qp(*ring, entry);
-    if (qp == nullptr ||
-        !(send ? decode_send(*qp, entry, kind, *out) : decode_receive(*qp, entry, kind, *out))) [[unlikely]] {
-      return Cpu::template run<poll_many>(ring, out, std::size_t{1});
+    u64 done = 0;
+    if (qp != nullptr && qp->send.is_outstanding(Format::slot_in(qp->send, Format::wqe(entry)))) [[likely]] {
+      using Words16 [[gnu::vector_size(16)]] = u32;
+      const Words16 alike{send_outcomes[kind.opcode() & payload_opcodes], value_of(qp->qpn)};
+      const u64 before_end = u64{~ring->consumed & ring->mask} + 1;
+      done = take_alike(qp->send, entry, kind, std::bit_cast<Bytes16>(alike), out, std::min(most, before_end),
+                        [](Completion&, const u8*) {});
+      const u32 counter = ring->consumed + static_cast<u32>(done);
+      if (done == most || !Format::is_ready(Kind{entry_at(*ring, counter)}, *ring, counter)) [[likely]] {
+        Format::publish(*ring, counter);
+        return done;
+      }
     }
+    return Cpu::template run<poll_many>(ring, out, most, done);
+  }
+
+  /// `decode` is for the entry's kind.
+  template <class Cpu, auto decode>
+  [[gnu::always_inline]] static std::size_t poll_one(CompletionRing* ring, Completion* out, Kind kind,
+                                                     u8* entry) noexcept {
+    QpRings* const qp = find_qp(*ring, entry);
+    if (qp == nullptr || !decode(*qp, entry, kind, *out)) [[unlikely]]
+      return Cpu::template run<poll_many>(ring, out, std::size_t{1}, u64{0});
     Format::hand_back(entry);
     Format::publish(*ring, ring->consumed + 1);
     return 1;
   }
 
+  /// Each case but the commonest is a jump away, so that an empty poll saves no registers.
   template <class Cpu>
   [[gnu::always_inline]] static std::size_t poll(detail::CompletionRing* opaque, Completion* out,
                                                  std::size_t most) noexcept {
     auto* const ring = static_cast<CompletionRing*>(opaque);
-    u8* const entry = entry_at(*ring, ring->consumed);
+    const u32 counter = ring->consumed;
+    u8* const entry = entry_at(*ring, counter);
     const Kind kind{entry};
-    if (!Format::is_ready(kind, *ring, ring->consumed)) return 0;
-    if (most == 1) {
-      if (kind.is_good_send()) return poll_one<Cpu, true>(ring, out, entry, kind);
-      if (!kind.failed()) return Cpu::template run<poll_one<Cpu, false>>(ring, out, entry, kind);
+    if (!Format::is_ready(kind, *ring, counter)) return 0;
+    barrier<Order::owner_before_contents>();
+    if (kind.is_payload_send()) [[likely]] {
+      if (most == 1) return poll_one<Cpu, decode_payload_send>(ring, out, kind, entry);
+      return Cpu::template run<poll_payload_sends<Cpu>>(ring, out, most, entry);
     }
-    return Cpu::template run<poll_many>(ring, out, most);
+    if (most != 1 || kind.failed()) return Cpu::template run<poll_many>(ring, out, most, u64{0});
+    if (kind.is_good_send()) return Cpu::template run<poll_one<Cpu, decode_send>>(ring, out, kind, entry);
+    return Cpu::template run<poll_one<Cpu, decode_receive>>(ring, out, kind, entry);
   }
 
   static u32 waiting(const CompletionRing& ring) noexcept {

@@ -42,33 +42,59 @@ template <class Cpu, Lists lists>
 [[gnu::always_inline]] inline Packed post_one(ReceiveQueue* queue, const Receive* request) noexcept {
   auto& ring = *static_cast<ReceiveRing*>(queue);
   const u64 counter = ring.posted;
-  if (!fits_one_segment(request->into) || counter == ring.limit) [[unlikely]] {
+  const Receive copy = *request;  // which the stores below cannot alias
+  if (!fits_one_segment(copy.into) || counter == ring.limit) [[unlikely]] {
     return Cpu::template run<post_general<Cpu, Receive>>(queue, request, std::size_t{1});
   }
   u8* const list = ring.list(counter);
-  ring.ids[counter & ring.mask] = request->id;
-  put_plain<false, lists>(list, *request);
+  ring.ids[counter & ring.mask] = copy.id;
+  put_plain<false, lists>(list, copy);
   ring.publish(counter + 1);
   return packed(1);
 }
+
+/// Checks a burst's slices with no branch for each. Lengths count as signed, as in fits_one_segment().
+template <bool vector>
+class Shortest {
+ public:
+  [[gnu::always_inline]] void note(const Slice& slice) noexcept {
+    if constexpr (vector) {
+      const auto words = load<Words>(&slice);
+      least_ = words < least_ ? words : least_;
+    } else {
+      length_ = std::min(length_, static_cast<std::int32_t>(slice.length));
+    }
+  }
+
+  [[nodiscard]] bool fits() const noexcept {
+    return (vector ? least_[offsetof(Slice, length) / sizeof(u32)] : length_) > 0;
+  }
+
+ private:
+  using Words [[gnu::vector_size(sizeof(Slice))]] = std::int32_t;
+
+  Words least_{1, 1, 1, 1};
+  std::int32_t length_ = 1;
+};
 
 /// Writes requests that do not cross the ring's end. False if one is not plain.
 template <bool vector, Lists lists>
 [[gnu::always_inline]] inline bool put_run(ReceiveRing& ring, u64 slot, const Receive* requests,
                                            u64 count) noexcept {
-  const u64 stride = u64{1} << ring.stride_shift;
-  u8* list = ring.list(slot);
+  const u64 stride = ring.stride;
+  u8* list = ring.lists + slot * stride;
   u64* const ids = ring.ids + slot;
-  return count == repeat_while(
-                      count, [&](u64 i) __attribute__((always_inline)) {
-                        if (!fits_one_segment(requests[i].into)) [[unlikely]]
-                          return false;
-                        put_plain<vector, lists>(list, requests[i]);
-                        ids[i] = requests[i].id;
-                        list += stride;
-                        make_opaque(list);
-                        return true;
-                      });
+  Shortest<vector> shortest;
+  repeat_while(
+      count, [&](u64 i) __attribute__((always_inline)) {
+        shortest.note(requests[i].into);
+        put_plain<vector, lists>(list, requests[i]);
+        ids[i] = requests[i].id;
+        list += stride;
+        make_opaque(list);
+        return true;
+      });
+  return shortest.fits();
 }
 
 /// The card reads nothing past the record, so a burst that is not plain can simply start again.

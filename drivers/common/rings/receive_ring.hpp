@@ -13,7 +13,7 @@ struct alignas(cache_line_bytes) ReceiveRing : detail::ReceiveQueue, WorkRing {
   u64 doorbell_qpn = 0;  ///< This and the doorbell: only on a ring that has no record.
   Doorbell doorbell;
 
-  [[nodiscard]] u8* list(u64 counter) const noexcept { return lists + ((counter & mask) << stride_shift); }
+  [[nodiscard]] u8* list(u64 counter) const noexcept { return lists + (counter & mask) * stride; }
 };
 
 /// For a ring with a record, which the card reads when a packet arrives. Every entry of every list must

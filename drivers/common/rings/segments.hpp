@@ -76,11 +76,16 @@ inline constexpr AtomicSegment atomic_segment;
   store_be<u64>(to + atomic_segment.compare.offset, compare);
 }
 
-[[gnu::always_inline]] inline void put_destination(u8* to, const Destination& destination,
-                                                   u32 qkey) noexcept {
+/// As one word, with the Q_Key on top.
+[[gnu::always_inline]] inline u64 qpn_and_qkey(const Destination& destination) noexcept {
+  static_assert(offsetof(Destination, qkey) == offsetof(Destination, qpn) + sizeof(Qpn));
+  return load<u64>(reinterpret_cast<const u8*>(&destination) + offsetof(Destination, qpn));
+}
+
+[[gnu::always_inline]] inline void put_destination(u8* to, const Destination& destination) noexcept {
+  static_assert(datagram_segment.qkey.offset == datagram_segment.qpn.offset + sizeof(Qpn));
+  store_be<u64>(to + datagram_segment.qpn.offset, std::rotl(qpn_and_qkey(destination), 32));
   std::memcpy(to, destination.vector, sizeof *destination.vector);
-  store_be<u32>(to + datagram_segment.qpn.offset, value_of(destination.qpn));
-  store_be<u32>(to + datagram_segment.qkey.offset, qkey);
 }
 
 [[gnu::always_inline]] inline void put_inline_header(u8* to, u32 bytes) noexcept {
@@ -141,14 +146,16 @@ template <bool vector, class Kind>
 }
 
 template <class Piece>
-[[gnu::always_inline]] inline void copy_both_ends(u8* to, const u8* from, u32 bytes) noexcept {
+[[gnu::always_inline]] inline void copy_both_ends(u8* to, const u8* from, u64 bytes) noexcept {
   std::memcpy(to, from, sizeof(Piece));
   std::memcpy(to + bytes - sizeof(Piece), from + bytes - sizeof(Piece), sizeof(Piece));
 }
 
 /// For inline data, where a call to memcpy would cost more than the copy. Reads no byte past the end.
-[[gnu::always_inline]] inline void copy_short(u8* to, const u8* from, u32 bytes) noexcept {
-  if (bytes >= sizeof(Bytes16)) {
+[[gnu::always_inline]] inline void copy_short(u8* to, const u8* from, u64 bytes) noexcept {
+  if (bytes >= sizeof(Bytes16) && bytes <= 2 * sizeof(Bytes16)) {
+    copy_both_ends<Bytes16>(to, from, bytes);
+  } else if (bytes >= sizeof(Bytes16)) {
     const u64 last = bytes - sizeof(Bytes16);
     u64 at = 0;
     do {

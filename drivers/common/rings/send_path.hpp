@@ -1,12 +1,13 @@
 // The functions that post to a send ring, made from a family's Format:
 //
-//   most_per_doorbell, takes_any_slice   constants
-//   prepare(ring, first, count)          before that many WQEs are written
+//   most_per_doorbell, takes_any_slice, splits_inline   constants
+//   prepare(ring, first, count)          before that many WQEs are sealed
 //   put_slice, put_inline                its data segments
-//   head(opcode, segments, fenced)       what the card must be told of a WQE, as one word
-//   head_at(ring, counter)               the same, of a WQE that was sealed
-//   Cursor(ring, counter, opens_batch)   `wqe` is the slot; seal(head) gives it to the card; advance()
-//                                        moves on; expect(head) adds that to every later seal()
+//   is_one_piece(at, bytes)              whether put_inline has its simplest case
+//   head_at(ring, counter)               the Head of a WQE that was sealed
+//   seal(ring, wqe, counter, opens_batch, head)   gives a written WQE to the card
+//   Run(ring, counter, opens_batch, head)         the same for WQEs that are alike: `wqe` is the slot, seal()
+//                                                 moves on from it, and end(ring, counter) comes last
 //   ring(ring, first, count, head, result)
 #pragma once
 
@@ -28,85 +29,99 @@ class Poster {
  private:
   using Queue = detail::SendQueue;
 
-  static constexpr u64 plain_head() {
-    return Format::head(Plain<Kind>::opcode, Plain<Kind>::segments, false);
-  }
+  static constexpr Head plain_head() { return {Plain<Kind>::opcode, Plain<Kind>::segments}; }
 
   /// Into the free slot at `counter`. Unless it is refused, `head` describes it.
   [[gnu::always_inline]] static Refusal put(SendRing& ring, u64 counter, bool opens_batch,
-                                            const Request& request, u64& head) noexcept {
+                                            const Request& request, Head& head) noexcept {
     u64 bytes = 0;
     if (const Refusal why = vet<transport>(ring, request, bytes); why != Refusal::none) [[unlikely]]
       return why;
-    typename Format::Cursor cursor{ring, counter, opens_batch};
+    u8* const wqe = ring.wqe(counter);
     ring.ids[counter & ring.mask] = request.id;
-    const u64 segments = put_general<Format, transport>(ring, cursor.wqe, request, bytes);
-    head = Format::head(opcode_for(request.operation, has(request.flags, Flags::with_immediate)), segments,
-                        has(request.flags, Flags::fence));
-    cursor.seal(head);
+    const u64 segments = put_general<Format, transport>(ring, wqe, request, bytes);
+    head = {opcode_for(request.operation, has(request.flags, Flags::with_immediate)), segments,
+            has(request.flags, Flags::fence)};
+    Format::seal(ring, wqe, counter, opens_batch, head);
     return Refusal::none;
   }
 
   /// Writes requests for as long as they are plain, and returns how many. They do not cross the ring's end.
   [[gnu::always_inline]] static u64 put_run(SendRing& ring, u64 counter, bool opens_batch,
                                             const Kind* requests, u64 count) noexcept {
-    typename Format::Cursor cursor{ring, counter, opens_batch};
-    cursor.expect(plain_head());
+    typename Format::Run run{ring, counter, opens_batch, plain_head()};
     u64* const ids = ring.ids + (counter & ring.mask);
-    return repeat_while(
+    const u64 done = repeat_while(
         count, [&](u64 i) __attribute__((always_inline)) {
           if (!is_plain<Format>(ring, requests[i])) [[unlikely]]
             return false;
-          put_plain<Format, Cpu::vector>(ring, cursor.wqe, requests[i]);
+          put_plain<Format, Cpu::vector>(ring, run.wqe, requests[i]);
           ids[i] = requests[i].id;
-          cursor.seal(0);
-          cursor.advance();
+          run.seal();
           return true;
         });
+    run.end(ring, counter + done);
+    return done;
   }
 
-  /// With `inline_only`, the request is known to have no other flag but simple ones.
-  template <bool inline_only>
-  [[gnu::always_inline]] static Packed one_general(Queue* queue, const Kind* typed) noexcept {
+  [[gnu::always_inline]] static Packed one_general(Queue* queue, const Kind* request) noexcept {
     auto& ring = *static_cast<SendRing*>(queue);
     const u64 counter = ring.posted;
     if (counter == ring.limit) [[unlikely]]
       return refuse(ring, 0, Refusal::queue_full);
     Format::prepare(ring, counter, 1);
-    u64 head = 0;
-    Refusal why{};
-    if constexpr (inline_only) {
-      Request request = general(*typed);
-      request.flags = (request.flags & Flags{simple_flags}) | Flags::inline_data;
-      why = put(ring, counter, true, request, head);
-    } else {
-      why = put(ring, counter, true, general(*typed), head);
-    }
-    if (why != Refusal::none) [[unlikely]]
+    Head head{};
+    if (const Refusal why = put(ring, counter, true, general(*request), head); why != Refusal::none)
+        [[unlikely]]
       return refuse(ring, 0, why);
     return Format::ring(ring, counter, 1, head, packed(1));
   }
 
+  /// Posts a request that has room and cannot be refused. `fill(wqe)` writes it, and returns its head.
+  [[gnu::always_inline]] static Packed post_checked(SendRing& ring, const Kind& request, auto fill) noexcept {
+    const u64 counter = ring.posted;
+    const u64 slot = counter & ring.mask;
+    u8* const wqe = ring.wqe(counter);
+    const auto& head = fill(wqe);
+    ring.ids[slot] = request.id;
+    Format::template prepare<Plain<Kind>::segments>(ring, counter, 1);
+    Format::seal(ring, wqe, counter, true, head);
+    return Format::ring(ring, counter, 1, head, packed(1));
+  }
+
+  template <bool one_piece>
+  [[gnu::always_inline]] static Packed one_inline(Queue* queue, const Kind* request) noexcept {
+    auto& ring = *static_cast<SendRing*>(queue);
+    if (!is_plain_inline(ring, *request) || ring.posted == ring.limit) [[unlikely]]
+      return Cpu::template run<one_general>(queue, request);
+    if constexpr (one_piece && Format::splits_inline) {
+      if (!Format::is_one_piece(data_offset<Kind>, request->from.length))
+        return Cpu::template run<one_inline<false>>(queue, request);
+    }
+    return post_checked(
+        ring, *request, [&](u8 * wqe) __attribute__((always_inline)) {
+          return Head{Plain<Kind>::opcode, put_plain_inline<Format>(ring, wqe, *request)};
+        });
+  }
+
+  /// Each rarer case is a jump away, so that the commoner ones save no registers for it.
   [[gnu::always_inline]] static Packed one(Queue* queue, const Kind* request) noexcept {
     if constexpr (HasPlainForm<Kind>) {
       auto& ring = *static_cast<SendRing*>(queue);
-      const u64 counter = ring.posted;
-      if (is_plain<Format>(ring, *request) && counter != ring.limit) [[likely]] {
-        Format::prepare(ring, counter, 1);
-        typename Format::Cursor cursor{ring, counter, true};
-        ring.ids[counter & ring.mask] = request->id;
-        put_plain<Format, false>(ring, cursor.wqe, *request);
-        cursor.seal(plain_head());
-        return Format::ring(ring, counter, 1, plain_head(), packed(1));
+      if (ring.posted != ring.limit && is_plain<Format>(ring, *request)) [[likely]] {
+        return post_checked(
+            ring, *request, [&](u8 * wqe) __attribute__((always_inline))->const Prepared& {
+              put_plain<Format, false>(ring, wqe, *request);
+              return ring.prepared[Plain<Kind>::index];
+            });
       }
-      if constexpr (!std::is_same_v<Kind, Read>) {
-        if (value_of(request->flags) - value_of(Flags::inline_data) <= simple_flags) {
-          return Cpu::template run<one_general<true>>(queue, request);
-        }
+      if constexpr (std::is_same_v<Kind, Read>) {
+        return Cpu::template run<one_general>(queue, request);
+      } else {
+        return Cpu::template run<one_inline<true>>(queue, request);
       }
-      return Cpu::template run<one_general<false>>(queue, request);
     } else {
-      return one_general<false>(queue, request);
+      return one_general(queue, request);
     }
   }
 
@@ -122,7 +137,7 @@ class Poster {
           continue;
         }
       }
-      u64 head = 0;
+      Head head{};
       const Refusal why = put(ring, first + done, done == 0, general(requests[done]), head);
       if (why != Refusal::none) return why;
       ++done;

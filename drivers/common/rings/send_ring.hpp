@@ -32,6 +32,16 @@ constexpr WqeOpcode opcode_for(Operation operation, bool immediate = false) {
   }
 }
 
+/// What the card must be told of a WQE.
+struct Head {
+  WqeOpcode opcode;
+  u64 segments;
+  bool fenced = false;
+};
+
+/// What a family works out once for posting one plain request of some type. It stands in for a Head.
+using Prepared = std::array<u64, 2>;
+
 /// The flags that change nothing but a WQE's own flag word.
 inline constexpr u32 simple_flags = value_of(Flags::unsignalled | Flags::solicited);
 
@@ -42,12 +52,14 @@ inline constexpr u32 immediate_offset = 12;
 struct alignas(cache_line_bytes) SendRing : detail::SendQueue, WorkRing {
   std::array<u64, simple_flags + 1> flag_words{};  ///< As stored, with no immediate data.
   u64 doorbell_qpn = 0;                            ///< In its place in the doorbell.
+  u8* last_sealed = nullptr;                       ///< Only where each WQE is linked to the one before.
   Doorbell doorbell;
   u32 gather = 0;
   u32 read_gather = 0;
   u32 inline_bytes = 0;
   u32 message_bytes = 0;
   u32 own_qkey = 0;
+  std::array<Prepared, 4> prepared{};  ///< By Plain::index.
 
   void set_flag_bits(u64 always, u64 signalled, u64 solicited) noexcept {
     for (u32 flags = 0; flags <= simple_flags; ++flags) {
@@ -71,35 +83,53 @@ concept HasPlainForm = requires {
 
 template <>
 struct Plain<Send> {
+  static constexpr u32 index = 0;
   static constexpr WqeOpcode opcode = WqeOpcode::send;
   static constexpr u32 segments = 2;
 };
 
 template <>
 struct Plain<Write> {
+  static constexpr u32 index = 1;
   static constexpr WqeOpcode opcode = WqeOpcode::write;
   static constexpr u32 segments = 3;
 };
 
 template <>
 struct Plain<Read> {
+  static constexpr u32 index = 2;
   static constexpr WqeOpcode opcode = WqeOpcode::read;
   static constexpr u32 segments = 3;
 };
 
 template <>
 struct Plain<Datagram> {
+  static constexpr u32 index = 3;
   static constexpr WqeOpcode opcode = WqeOpcode::send;
   static constexpr u32 segments = 2 + DatagramSegment::size / segment_bytes;
 };
+
+/// Fills in `prepared`, from `prepare(head)`.
+void prepare_plain_heads(SendRing& ring, auto prepare) noexcept {
+  [&]<class... Form>(Form...) {
+    ((ring.prepared[Form::index] = prepare(Head{Form::opcode, Form::segments})), ...);
+  }(Plain<Send>{}, Plain<Write>{}, Plain<Read>{}, Plain<Datagram>{});
+}
+
+/// Where the data, or the slice that names it, starts in a WQE of this form.
+template <class Kind>
+inline constexpr u64 data_offset = (Plain<Kind>::segments - 1) * segment_bytes;
+
+[[gnu::always_inline]] inline bool is_plain(const Destination& to) noexcept {
+  return to.vector != nullptr && static_cast<std::int64_t>(qpn_and_qkey(to)) >= 0;  // not means_own_qkey()
+}
 
 template <class Format, class Kind>
 [[gnu::always_inline]] inline bool is_plain(const SendRing& ring, const Kind& request) noexcept {
   if (value_of(request.flags) > simple_flags) return false;
   const Slice& slice = *general(request).local;
   if constexpr (std::is_same_v<Kind, Datagram>) {
-    return slice.length - 1 < ring.message_bytes && request.to.vector != nullptr &&
-           !means_own_qkey(request.to.qkey);
+    return slice.length - 1 < ring.message_bytes && is_plain(request.to);
   } else if constexpr (Format::takes_any_slice) {
     return fits_one_segment(slice);
   } else {
@@ -107,20 +137,53 @@ template <class Format, class Kind>
   }
 }
 
+[[gnu::always_inline]] inline void put_flags(const SendRing& ring, u8* wqe, Flags simple) noexcept {
+  store<u64>(wqe + flag_word_offset, ring.flag_words[value_of(simple)]);
+}
+
 /// All of a plain WQE but its first 8 bytes.
 template <class Format, bool vector, class Kind>
 [[gnu::always_inline]] inline void put_plain(const SendRing& ring, u8* __restrict wqe,
                                              const Kind& request) noexcept {
-  store<u64>(wqe + flag_word_offset, ring.flag_words[value_of(request.flags)]);
   u8* const body = wqe + control_bytes;
-  if constexpr (std::is_same_v<Kind, Send>) {
+  if constexpr (std::is_same_v<Kind, Datagram>) {
+    // is_plain() has these in registers, and the stores could alias them.
+    const Destination to = request.to;
+    const u32 length = request.from.length;
+    put_flags(ring, wqe, request.flags);
+    put_destination(body, to);
+    u8* const data = body + DatagramSegment::size;
+    if constexpr (vector) return Format::template put_slice<true>(data, request.from);
+    Format::template put_slice<false>(data, {request.from.address, length, request.from.key});
+  } else if constexpr (std::is_same_v<Kind, Send>) {
+    put_flags(ring, wqe, request.flags);
     put_data<vector>(body, request.from);
-  } else if constexpr (std::is_same_v<Kind, Datagram>) {
-    put_destination(body, request.to, request.to.qkey);
-    Format::template put_slice<vector>(body + DatagramSegment::size, request.from);
   } else {
+    put_flags(ring, wqe, request.flags);
     put_remote_and_data<vector>(body, request);
   }
+}
+
+/// The next most common case: a plain request but for Flags::inline_data.
+template <class Kind>
+[[gnu::always_inline]] inline bool is_plain_inline(const SendRing& ring, const Kind& request) noexcept {
+  if constexpr (std::is_same_v<Kind, Datagram>) {
+    if (!is_plain(request.to)) return false;
+  }
+  return value_of(request.flags) - value_of(Flags::inline_data) <= simple_flags &&
+         request.from.length - 1 < ring.inline_bytes;
+}
+
+/// All of such a WQE but its first 8 bytes. Returns its size in segments.
+template <class Format, class Kind>
+[[gnu::always_inline]] inline u64 put_plain_inline(const SendRing& ring, u8* __restrict wqe,
+                                                   const Kind& request) noexcept {
+  const Slice slice = request.from;
+  put_flags(ring, wqe, Flags{value_of(request.flags) - value_of(Flags::inline_data)});
+  if constexpr (std::is_same_v<Kind, Datagram>) put_destination(wqe + control_bytes, request.to);
+  if constexpr (std::is_same_v<Kind, Write>) put_remote(wqe + control_bytes, request.to);
+
+  return divide_up(Format::put_inline(wqe, data_offset<Kind>, {&slice, 1}, slice.length), segment_bytes);
 }
 
 /// Comes before any write: a card that prefetches must never see part of a refused request.
@@ -141,13 +204,14 @@ template <Transport transport>
 template <class Format, Transport transport>
 [[gnu::always_inline]] inline u64 put_general(const SendRing& ring, u8* __restrict wqe,
                                               const Request& request, u64 bytes) noexcept {
-  store<u64>(wqe + flag_word_offset, ring.flag_words[value_of(request.flags) & simple_flags]);
+  put_flags(ring, wqe, request.flags & Flags{simple_flags});
   if (has(request.flags, Flags::with_immediate)) store_be<u32>(wqe + immediate_offset, request.immediate);
   u64 at = control_bytes;
   if constexpr (transport == Transport::ud) {
     // InfiniHost has a rule for neighbouring WQEs whose top bits differ; this avoids it.
-    const u32 qkey = request.destination.qkey;
-    put_destination(wqe + at, request.destination, means_own_qkey(qkey) ? ring.own_qkey : qkey);
+    Destination to = request.destination;
+    if (means_own_qkey(to.qkey)) to.qkey = ring.own_qkey;
+    put_destination(wqe + at, to);
     at += DatagramSegment::size;
   } else if (request.operation != Operation::send) {
     put_remote(wqe + at, request.remote);

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "drivers/common/rings/instruction_set.hpp"
 #include "lib/base/barrier.hpp"
 
 namespace barehca::common {
@@ -25,31 +26,50 @@ struct WorkRing {
   u64 limit = 0;  ///< How far `posted` may go: `depth` past what has finished.
   u64 depth = 0;  ///< Some cards need slots to spare.
   u64 mask = 0;
+  u64 lap_bit = 0;  ///< Of a counter: the one above `mask`.
+  u64 stride = 0;
   u64 stride_shift = 0;
   u64 offset = 0;
+  u8* origin = nullptr;  ///< `offset` before the slots.
   u64 refusals = 0;
   u64 failures = 0;
 
   void place(const RingShape& shape, u32 granted_depth, u8* memory, u64* id_memory) noexcept {
+    origin = memory;
     slots = memory + shape.offset;
     ids = id_memory;
     limit = depth = granted_depth;
     mask = shape.slots == 0 ? 0 : shape.slots - 1;
+    lap_bit = mask + 1;
+    stride = u64{1} << shape.stride_shift;
     stride_shift = shape.stride_shift;
     offset = shape.offset;
   }
 
   [[nodiscard]] u64 room() const noexcept { return limit - posted; }
   [[nodiscard]] u64 finished() const noexcept { return limit - depth; }
-  [[nodiscard]] u8* wqe(u64 counter) const noexcept { return slots + ((counter & mask) << stride_shift); }
+  [[nodiscard]] u8* wqe(u64 counter) const noexcept { return slots + (counter & mask) * stride; }
+
+  /// What `limit` becomes when the latest request in that slot finishes.
+  [[nodiscard]] u64 limit_after(u64 slot) const noexcept {
+    u64 ahead = slot - posted;
+    make_opaque(ahead);  // or the complement costs two instructions more
+    const u64 later_requests = ~ahead & mask;
+    return posted - later_requests + depth;
+  }
+
+  [[nodiscard]] bool is_past_limit(u64 counter) const noexcept {
+    return static_cast<std::int64_t>(counter) > static_cast<std::int64_t>(limit);
+  }
+  [[nodiscard]] bool is_outstanding(u64 slot) const noexcept { return is_past_limit(limit_after(slot)); }
 
   /// Frees a slot, and those of the unsignalled requests before it. False, with nothing done, if the
   /// slot holds no request.
   bool finish_through(u64 slot) noexcept {
-    const u64 before = (slot - finished()) & mask;
-    if (finished() + before >= posted) [[unlikely]]
+    const u64 new_limit = limit_after(slot);
+    if (!is_past_limit(new_limit)) [[unlikely]]
       return false;
-    limit += before + 1;
+    limit = new_limit;
     return true;
   }
 

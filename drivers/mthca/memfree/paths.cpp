@@ -27,7 +27,7 @@ common::CompletionPath completion_path(bool vector) {
 }
 
 void format(common::SendRing& ring) noexcept {
-  Sends::set_flag_bits(ring);
+  Sends::start(ring);
   for (u64 slot = 0; slot <= ring.mask; ++slot) store_be<u64>(ring.wqe(slot), link_after(ring, slot));
   ring.publish(0);
 }

@@ -129,7 +129,7 @@ const detail::ReceivePath* shared_path(bool vector) {
 }
 
 void format(common::SendRing& ring) noexcept {
-  Sends::set_flag_bits(ring);
+  Sends::start(ring);
   for (u64 slot = 0; slot <= ring.mask; ++slot) store<u64>(ring.wqe(slot), 0);
 }
 
