@@ -151,12 +151,20 @@ class CaseOf final : public Case {
 template <std::size_t index>
 inline constexpr Row row_at = rows[index];
 
-/// One case for each of `rows`, in that order.
-template <template <const Row&> class Driver, class Context>
+constexpr bool any_row(const Row& /*row*/) { return true; }
+
+template <template <const Row&> class Driver, const Row& row, bool wanted, class Context>
+std::unique_ptr<Case> make_case(Context& context) {
+  if constexpr (wanted) return std::make_unique<CaseOf<Driver, row>>(context);
+  return nullptr;
+}
+
+/// One case for each of `rows`, in that order; null for a row that is not wanted.
+template <template <const Row&> class Driver, auto wanted = any_row, class Context>
 Cases make_cases(Context& context) {
   return [&]<std::size_t... index>(std::index_sequence<index...>) {
     Cases cases;
-    (cases.push_back(std::make_unique<CaseOf<Driver, row_at<index>>>(context)), ...);
+    (cases.push_back(make_case<Driver, row_at<index>, wanted(rows[index])>(context)), ...);
     return cases;
   }
   (std::make_index_sequence<rows.size()>{});

@@ -45,5 +45,7 @@ class FakeCard : Immovable {
 };
 
 std::unique_ptr<FakeCard> make_arbel_card();
+std::unique_ptr<FakeCard> make_tavor_card();
+std::unique_ptr<FakeCard> make_connectx_card();
 
 }  // namespace barehca::cost

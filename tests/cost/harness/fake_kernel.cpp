@@ -84,6 +84,12 @@ bool answer(FakeCard& card, const ib_uverbs_cmd_hdr& header) {
       card.get_context(reply);
       return true;
     }
+    case IB_USER_VERBS_CMD_QUERY_DEVICE:  // limits of zero leave libmlx4 to its own
+      reply_to<ib_uverbs_query_device_resp>(header);
+      return true;
+    case IB_USER_VERBS_CMD_QUERY_PORT:
+      reply_to<ib_uverbs_query_port_resp>(header).link_layer = IBV_LINK_LAYER_INFINIBAND;
+      return true;
     case IB_USER_VERBS_CMD_ALLOC_PD:
       reply_to<ib_uverbs_alloc_pd_resp>(header);
       return true;

@@ -24,11 +24,26 @@ struct Subject {
   Specials specials;
 };
 
+/// What the test demands of a row's instructions. Zero demands nothing.
+struct Target {
+  double least_gain = 0;
+  double most_instructions = 0;
+};
+
 struct Comparison {
   std::string family;
   std::string peer_name;
   Row row;
   Subject ours, scalar, peer;
+  Subject extended_peer;  ///< It has a test only where the provider has a second way to poll.
+  Subject from_c;         ///< It has a test only in a few rows.
+  Target target;
+  bool has_records;  ///< Without doorbell records, receives and polls ring doorbells too.
+
+  /// A figure of the peer's, by the better of its interfaces.
+  [[nodiscard]] double best_peer(double Subject::*figure) const {
+    return extended_peer.test ? std::min(peer.*figure, extended_peer.*figure) : peer.*figure;
+  }
 };
 
 struct Suite {

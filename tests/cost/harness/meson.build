@@ -4,10 +4,12 @@ project('barehca-cost', 'cpp',
 )
 
 executable('barehca-cost',
-  'arbel_card.cpp',
+  'c_caller.cpp',
   'callgrind.cpp',
+  'connectx_card.cpp',
   'fake_kernel.cpp',
   'families.cpp',
+  'infinihost_card.cpp',
   'main.cpp',
   'native.cpp',
   'peer.cpp',

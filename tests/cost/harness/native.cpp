@@ -8,10 +8,15 @@ namespace {
 /// On the model's virtual clock: far longer than a full queue of small messages takes.
 constexpr std::chrono::milliseconds execution_time{5};
 
+struct Setting {
+  Device& device;
+  u32 ring_depth;
+};
+
 /// The measured queue pair, looped back to a far one that plays the peer.
 class Loop {
  public:
-  Loop(Device& device, const Row& row);
+  Loop(Device& device, u32 ring_depth, const Row& row);
 
   void execute(u32 first, u32 count);
   void verify();
@@ -38,12 +43,13 @@ class Loop {
 
  private:
   void renew_data();
+  void post_far(u32 first, u32 count);
   void check_far_completions(u32 first, u32 count);
 
   u32 generation_ = 0;
 };
 
-Loop::Loop(Device& device, const Row& row)
+Loop::Loop(Device& device, u32 ring_depth, const Row& row)
     : row_{row},
       header_bytes_{row.work == Work::datagram ? grh_bytes : 0},
       model_{device.model()},
@@ -53,7 +59,7 @@ Loop::Loop(Device& device, const Row& row)
       cq_{device.create_cq({.depth = cq_entries - 1})},
       far_cq_{device.create_cq({.depth = cq_entries - 1})} {
   renew_data();
-  const QpSizes sizes{queue_depth, queue_depth, 1, 1, row.is_inline() ? inline_length : 0};
+  const QpSizes sizes{ring_depth, ring_depth, 1, 1, row.is_inline() ? inline_length : 0};
   if (row.work == Work::datagram) {
     qp_ = pd_.create_ud({.cq = cq_, .sizes = sizes});
     far_qp_ = pd_.create_ud({.cq = far_cq_, .sizes = sizes});
@@ -76,12 +82,20 @@ void Loop::renew_data() {
   std::fill(target_.begin(), target_.end(), 0);
 }
 
-void Loop::execute(u32 first, u32 count) {
-  for (u32 place = first; !row_.is_write() && place < first + count; ++place) {
+/// As one burst: of the doorbells that go to plain memory, only the last survives.
+void Loop::post_far(u32 first, u32 count) {
+  std::vector<Send> sends;
+  std::vector<Receive> receives;
+  for (u32 place = first; place < first + count; ++place) {
     const Transfer transfer = transfer_of(row_, place);
-    check(row_.work == Work::receive ? far_qp_.post(Send{transfer.id, source_of(transfer)})
-                                     : far_qp_.post(Receive{transfer.id, target_of(transfer)}));
+    sends.push_back({transfer.id, source_of(transfer)});
+    receives.push_back({transfer.id, target_of(transfer)});
   }
+  check(row_.work == Work::receive ? far_qp_.post(sends) : far_qp_.post(receives));
+}
+
+void Loop::execute(u32 first, u32 count) {
+  if (!row_.is_write()) post_far(first, count);
   model_->advance(execution_time);
   if (!row_.is_write()) check_far_completions(first, count);
 }
@@ -112,7 +126,7 @@ void Loop::verify() {
 template <const Row& row>
 class Native : public Loop {
  public:
-  explicit Native(Device& device) : Loop{device, row} {
+  explicit Native(Setting& setting) : Loop{setting.device, setting.ring_depth, row} {
     for (u32 index = 0; index < row.requests(); ++index) requests_[index] = make(transfer_of(row, index));
   }
 
@@ -163,11 +177,12 @@ class Native : public Loop {
 
 }  // namespace
 
-Cases make_native_cases(const std::string& model, bool vector_code) {
+Cases make_native_cases(const std::string& model, u32 ring_depth, bool vector_code) {
   Device device = Device::open("model:" + model + ",stepped,doorbell=memory",
                                {.progress = Progress::manual, .vector_code = vector_code});
   device.port(1).wait_active(std::chrono::seconds{30});
-  return make_cases<Native>(device);
+  Setting setting{device, ring_depth};
+  return make_cases<Native>(setting);
 }
 
 }  // namespace barehca::cost

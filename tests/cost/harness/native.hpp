@@ -7,6 +7,6 @@
 
 namespace barehca::cost {
 
-Cases make_native_cases(const std::string& model, bool vector_code);
+Cases make_native_cases(const std::string& model, u32 ring_depth, bool vector_code);
 
 }  // namespace barehca::cost

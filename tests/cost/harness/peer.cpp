@@ -14,9 +14,17 @@ Object* made(Object* object) {
   return object;
 }
 
+ibv_cq_ex* make_extended_cq(ibv_context* context) {
+  ibv_cq_init_attr_ex creation{.cqe = cq_entries - 1,
+                               .wc_flags = IBV_WC_EX_WITH_BYTE_LEN,
+                               .comp_mask = IBV_CQ_INIT_ATTR_MASK_FLAGS,
+                               .flags = IBV_CREATE_CQ_ATTR_SINGLE_THREADED};
+  return made(ibv_create_cq_ex(context, &creation));
+}
+
 class Context {
  public:
-  Context(MakeCard make_card, const Row& row);
+  Context(MakeCard make_card, const Row& row, bool extended);
 
   void execute(u32 first, u32 count) {
     for (u32 place = first; place < first + count; ++place)
@@ -32,17 +40,20 @@ class Context {
   std::vector<u8> source_ = std::vector<u8>(source_bytes);
   ibv_pd* pd_;
   u32 local_key_;
+  ibv_cq_ex* extended_cq_;
   ibv_cq* cq_;
   ibv_qp* qp_;
   ibv_ah* address_;
 };
 
-Context::Context(MakeCard make_card, const Row& row)
+Context::Context(MakeCard make_card, const Row& row, bool extended)
     : row_{row},
       card_{make_card()},
       pd_{made(ibv_alloc_pd(open_fake_device(*card_)))},
       local_key_{made(ibv_reg_mr(pd_, source_.data(), source_.size(), IBV_ACCESS_LOCAL_WRITE))->lkey},
-      cq_{made(ibv_create_cq(pd_->context, cq_entries - 1, nullptr, nullptr, 0))} {
+      extended_cq_{extended ? make_extended_cq(pd_->context) : nullptr},
+      cq_{extended ? ibv_cq_ex_to_cq(extended_cq_)
+                   : made(ibv_create_cq(pd_->context, cq_entries - 1, nullptr, nullptr, 0))} {
   ibv_qp_init_attr creation{.send_cq = cq_,
                             .recv_cq = cq_,
                             .cap = {queue_depth, queue_depth, 1, 1, row.is_inline() ? inline_length : 0},
@@ -60,7 +71,7 @@ Context::Context(MakeCard make_card, const Row& row)
 template <const Row& row>
 class Peer : public Context {
  public:
-  explicit Peer(MakeCard make_card) : Context{make_card, row} {
+  explicit Peer(MakeCard make_card, bool extended = false) : Context{make_card, row, extended} {
     for (u32 index = 0; index < row.requests(); ++index) build(index, transfer_of(row, index));
   }
 
@@ -112,12 +123,40 @@ class Peer : public Context {
   alignas(64) std::array<ibv_send_wr, row.requests()> sends_{};
   std::array<ibv_recv_wr, row.requests()> receives_{};
   std::array<ibv_sge, row.requests()> pieces_{};
+
+ protected:
   std::array<ibv_wc, row.requests()> completions_{};
+};
+
+/// It asks for no more of a completion than the harness checks.
+template <const Row& row>
+class ExtendedPeer : public Peer<row> {
+ public:
+  explicit ExtendedPeer(MakeCard make_card) : Peer<row>{make_card, true} {}
+
+  u32 poll(u32 slot, u32 count) {
+    ibv_cq_ex* const cq = this->extended_cq_;
+    ibv_poll_cq_attr no_options{};
+    if (ibv_start_poll(cq, &no_options) != 0) return 0;
+    u32 found = 0;
+    do {
+      ibv_wc& completion = this->completions_[slot + found];
+      completion.wr_id = cq->wr_id;
+      completion.status = cq->status;
+      if constexpr (row.work == Work::receive) completion.byte_len = ibv_wc_read_byte_len(cq);
+    } while (++found < count && ibv_next_poll(cq) == 0);
+    ibv_end_poll(cq);
+    return found;
+  }
 };
 
 }  // namespace
 
 Cases make_peer_cases(MakeCard make_card) { return make_cases<Peer>(make_card); }
+
+Cases make_extended_peer_cases(MakeCard make_card) {
+  return make_cases<ExtendedPeer, [](const Row& row) { return row.reads_cq(); }>(make_card);
+}
 
 std::unique_ptr<Case> make_empty_case() {
   const MakeCard any_card = make_arbel_card;

@@ -10,6 +10,9 @@ using MakeCard = std::unique_ptr<FakeCard> (*)();
 
 Cases make_peer_cases(MakeCard make_card);
 
+/// The same through the extended CQ, which takes no lock. A row that reads no CQ has no case.
+Cases make_extended_peer_cases(MakeCard make_card);
+
 std::unique_ptr<Case> make_empty_case();
 
 }  // namespace barehca::cost

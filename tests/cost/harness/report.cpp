@@ -8,17 +8,23 @@
 namespace barehca::cost {
 namespace {
 
-std::string cost_of(const Subject& subject) {
-  if (subject.nanoseconds == 0) return fmt::format("{:.1f}", subject.instructions);
-  return fmt::format("{:.1f} / {:.1f}", subject.instructions, subject.nanoseconds);
+constexpr double most_added_by_c = 5;
+
+std::string cost_of(double instructions, double nanoseconds) {
+  if (nanoseconds == 0) return fmt::format("{:.1f}", instructions);
+  return fmt::format("{:.1f} / {:.1f}", instructions, nanoseconds);
 }
 
-double instruction_gain(const Comparison& each) { return each.peer.instructions / each.ours.instructions; }
+std::string cost_of(const Subject& subject) { return cost_of(subject.instructions, subject.nanoseconds); }
+
+double peer_instructions(const Comparison& each) { return each.best_peer(&Subject::instructions); }
+double peer_nanoseconds(const Comparison& each) { return each.best_peer(&Subject::nanoseconds); }
+double instruction_gain(const Comparison& each) { return peer_instructions(each) / each.ours.instructions; }
 
 std::string gain_of(const Comparison& each) {
   if (each.ours.nanoseconds == 0) return fmt::format("{:.1f}", instruction_gain(each));
   return fmt::format("{:.1f} / {:.1f}", instruction_gain(each),
-                     each.peer.nanoseconds / each.ours.nanoseconds);
+                     peer_nanoseconds(each) / each.ours.nanoseconds);
 }
 
 std::string per_call(const Specials& specials) {
@@ -32,19 +38,24 @@ void print_line(const std::array<std::string, 7>& cells) {
              cells[2], cells[3], cells[4], cells[5], cells[6]);
 }
 
-u32 doorbells_due(const Row& row, const Specials& specials) {
-  return row.posts() && row.work != Work::receive ? specials.calls : 0;
+u32 doorbells_due(const Comparison& each, const Specials& specials) {
+  const Row& row = each.row;
+  const bool for_post = row.posts() && (row.work != Work::receive || !each.has_records);
+  const bool for_poll = row.polls() && !each.has_records;
+  return specials.calls * (u32{for_post} + u32{for_poll});
 }
 
-bool is_bare(const Row& row, const Specials& specials) {
+bool is_bare(const Comparison& each, const Specials& specials) {
   return specials.locked == 0 && specials.fences == 0 && specials.system_calls == 0 &&
-         specials.mmio_accesses == doorbells_due(row, specials);
+         specials.mmio_accesses == doorbells_due(each, specials);
 }
 
 /// The peer is known to lock in every call, and to fence with every completion.
-bool shows_the_tracer_works(const Row& row, const Specials& peer) {
+bool shows_the_tracer_works(const Comparison& each) {
+  const Row& row = each.row;
+  const Specials& peer = each.peer.specials;
   return peer.locked >= peer.calls && (!row.polls() || peer.fences >= peer.calls * row.burst) &&
-         peer.mmio_accesses == doorbells_due(row, peer);
+         peer.mmio_accesses == doorbells_due(each, peer);
 }
 
 }  // namespace
@@ -63,7 +74,8 @@ void print_tables(const Suite& suite) {
       print_line({each.family, "ours", "ours, scalar", each.peer_name, "gain", "ours", each.peer_name});
       print_line({"---", "--:", "--:", "--:", "--:", "--:", "--:"});
     }
-    print_line({each.row.name, cost_of(each.ours), cost_of(each.scalar), cost_of(each.peer), gain_of(each),
+    print_line({each.row.name, cost_of(each.ours), cost_of(each.scalar),
+                cost_of(peer_instructions(each), peer_nanoseconds(each)), gain_of(each),
                 per_call(each.ours.specials), per_call(each.peer.specials)});
   }
 }
@@ -77,9 +89,9 @@ void print_json(const Suite& suite, bool scalar) {
     list.push_back({{"family", each.family},
                     {"row", each.row.name},
                     {"ours_insn", rounded(ours.instructions)},
-                    {"peer_insn", rounded(each.peer.instructions)},
+                    {"peer_insn", rounded(peer_instructions(each))},
                     {"ours_ns", rounded(ours.nanoseconds)},
-                    {"peer_ns", rounded(each.peer.nanoseconds)}});
+                    {"peer_ns", rounded(peer_nanoseconds(each))}});
   }
   fmt::print("{}\n", list.dump(2));
 }
@@ -92,14 +104,23 @@ bool print_verdicts(const Suite& suite) {
       fmt::print("{} {} - {}, {}: {}\n", met ? "ok" : "not ok", ++count, each.family, each.row.name, claim);
       all_met &= met;
     };
-    const Row& row = each.row;
-    if (row.least_gain != 0) {
-      verdict(each.ours.instructions > 0 && instruction_gain(each) >= row.least_gain,
-              fmt::format("{} times fewer instructions than the peer ({:.1f} against {:.1f})", row.least_gain,
-                          each.ours.instructions, each.peer.instructions));
+    const auto [least_gain, most_instructions] = each.target;
+    if (most_instructions != 0) {
+      verdict(each.ours.instructions > 0 && each.ours.instructions <= most_instructions,
+              fmt::format("at most {} instructions ({:.1f})", most_instructions, each.ours.instructions));
     }
-    verdict(is_bare(row, each.ours.specials) && is_bare(row, each.scalar.specials) &&
-                shows_the_tracer_works(row, each.peer.specials),
+    if (least_gain != 0) {
+      verdict(each.ours.instructions > 0 && instruction_gain(each) >= least_gain,
+              fmt::format("{} times fewer instructions than the peer ({:.1f} against {:.1f})", least_gain,
+                          each.ours.instructions, peer_instructions(each)));
+    }
+    if (each.from_c.test) {
+      verdict(each.from_c.instructions <= each.ours.instructions + most_added_by_c,
+              fmt::format("at most {} instructions more from C ({:.1f} against {:.1f})", most_added_by_c,
+                          each.from_c.instructions, each.ours.instructions));
+    }
+    verdict(is_bare(each, each.ours.specials) && is_bare(each, each.scalar.specials) &&
+                shows_the_tracer_works(each),
             fmt::format("no lock, fence, system call or spare MMIO (ours {}; scalar {}; peer {})",
                         per_call(each.ours.specials), per_call(each.scalar.specials),
                         per_call(each.peer.specials)));

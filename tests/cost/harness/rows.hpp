@@ -38,6 +38,7 @@ struct Row {
   [[nodiscard]] constexpr bool polls() const {
     return part == Part::poll || part == Part::poll_cold || part == Part::poll_and_post;
   }
+  [[nodiscard]] constexpr bool reads_cq() const { return polls() || part == Part::poll_empty; }
 };
 
 inline constexpr std::array rows{
@@ -60,7 +61,7 @@ inline constexpr std::array rows{
     Row{"poll send x32 cold", Work::write, Part::poll_cold, 32, 3.5},
     Row{"poll empty", Work::write, Part::poll_empty, 1, 3},
     Row{"WRITE+poll x1", Work::write, Part::poll_and_post, 1},
-    Row{"WRITE+poll x32", Work::write, Part::poll_and_post, 32, 4},
+    Row{"WRITE+poll x32", Work::write, Part::poll_and_post, 32, 5.5},
     Row{.name = "WRITE x255", .work = Work::write, .part = Part::post, .burst = 255, .published = false},
 };
 

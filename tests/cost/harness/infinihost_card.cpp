@@ -1,4 +1,4 @@
-// A mem-free InfiniHost, as libmthca sees it.
+// An InfiniHost, as libmthca sees it.
 #include <rdma/mthca-abi.h>
 
 #include "tests/cost/harness/fake_card.hpp"
@@ -15,9 +15,14 @@ constexpr u8 write_opcode = 0x08, send_opcode = 0x0a, received_send_opcode = 0x0
 constexpr u32 segment_bytes = 16;
 constexpr u32 least_stride = 64;
 
-class ArbelCard final : public FakeCard {
+// The provider picks its code by these.
+constexpr u16 arbel_id = 0x6282, tavor_id = 0x5a44;
+
+class InfiniHostCard final : public FakeCard {
  public:
-  [[nodiscard]] Identity identity() const override { return {"mthca0", 0x6282, MTHCA_UVERBS_ABI_VERSION}; }
+  explicit InfiniHostCard(u16 pci_id) : pci_id_{pci_id} {}
+
+  [[nodiscard]] Identity identity() const override { return {"mthca0", pci_id_, MTHCA_UVERBS_ABI_VERSION}; }
 
   void get_context(ib_uverbs_get_context_resp& reply) override {
     tail_of<mthca_alloc_ucontext_resp>(reply) = {.qp_tab_size = 1U << 16, .uarc_size = 1U << 18};
@@ -55,6 +60,7 @@ class ArbelCard final : public FakeCard {
   }
 
  private:
+  u16 pci_id_;
   Bytes cq_;
   u32 receive_stride_ = 0;
   u32 send_offset_ = 0;
@@ -64,6 +70,7 @@ class ArbelCard final : public FakeCard {
 
 }  // namespace
 
-std::unique_ptr<FakeCard> make_arbel_card() { return std::make_unique<ArbelCard>(); }
+std::unique_ptr<FakeCard> make_arbel_card() { return std::make_unique<InfiniHostCard>(arbel_id); }
+std::unique_ptr<FakeCard> make_tavor_card() { return std::make_unique<InfiniHostCard>(tavor_id); }
 
 }  // namespace barehca::cost
