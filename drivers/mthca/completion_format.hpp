@@ -27,7 +27,7 @@ struct CompletionFormat {
 
     [[nodiscard]] bool is_payload_send() const noexcept {
       constexpr u32 other_opcodes = stored(cqe.opcode) & ~common::payload_opcodes;
-      return (bits_ & (stored(cqe.is_send) | other_opcodes)) == stored(cqe.is_send);
+      return ((bits_ - stored(cqe.is_send)) & (stored(cqe.is_send) | other_opcodes)) == 0;
     }
 
     /// The send bit of an error entry means nothing.

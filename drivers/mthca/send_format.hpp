@@ -91,7 +91,6 @@ struct SendFormat {
       u64 counter = static_cast<u16>(first);
       common::make_opaque(counter);
       value |= counter << send_doorbell.counter.low;
-      common::make_opaque(value);  // or `first` stays in a register
       ring.publish(first + count);
     } else {
       value |= ((first & ring.mask) * ring.stride + ring.offset) << 32;

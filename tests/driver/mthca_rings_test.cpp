@@ -94,8 +94,7 @@ class Rings : public testing::TestWithParam<bool> {
   }
 
   void complete_write(const Queues& qp, u32 slot) {
-    complete(
-        {value_of(qp.rings.qpn), 0, 0, 0, 0, 0xdead, depth * stride + slot * stride + 3, 0x08800000});
+    complete({value_of(qp.rings.qpn), 0, 0, 0, 0, 0xdead, depth * stride + slot * stride + 3, 0x08800000});
   }
 
   std::vector<Completion> poll(std::size_t most = 64) {
@@ -230,8 +229,9 @@ TEST_P(Rings, APollReadsHandsBackAndCountsWithABarrierBetweenEach) {
   EXPECT_EQ(seen, (std::vector{owner_before_contents, contents_before_handback, handback_before_counter}));
   seen.clear();
   EXPECT_EQ(poll().size(), 2U);
-  EXPECT_EQ(seen, (std::vector{owner_before_contents, contents_before_handback, owner_before_contents,
-                               contents_before_handback, handback_before_counter}));
+  // The first entry is read twice: to find its QP, and then as one of the burst.
+  EXPECT_EQ(seen, (std::vector{owner_before_contents, owner_before_contents, contents_before_handback,
+                               owner_before_contents, contents_before_handback, handback_before_counter}));
 }
 
 INSTANTIATE_TEST_SUITE_P(Forms, Rings, testing::Bool(),

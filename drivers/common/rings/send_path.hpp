@@ -108,7 +108,8 @@ class Poster {
   [[gnu::always_inline]] static Packed one(Queue* queue, const Kind* request) noexcept {
     if constexpr (HasPlainForm<Kind>) {
       auto& ring = *static_cast<SendRing*>(queue);
-      if (ring.posted != ring.limit && is_plain<Format>(ring, *request)) [[likely]] {
+      if (value_of(request->flags) <= simple_flags && ring.posted != ring.limit &&
+          is_plain<Format>(ring, *request)) [[likely]] {
         return post_checked(
             ring, *request, [&](u8 * wqe) __attribute__((always_inline))->const Prepared& {
               put_plain<Format, false>(ring, wqe, *request);
