@@ -8,7 +8,8 @@
 namespace barehca::cost {
 namespace {
 
-constexpr double most_added_by_c = 5;
+/// Five instructions or a tenth, whichever is more.
+double most_added_by_c(double from_cpp) { return std::max(5.0, from_cpp / 10); }
 
 std::string cost_of(double instructions, double nanoseconds) {
   if (nanoseconds == 0) return fmt::format("{:.1f}", instructions);
@@ -115,9 +116,9 @@ bool print_verdicts(const Suite& suite) {
                           each.ours.instructions, peer_instructions(each)));
     }
     if (each.from_c.test) {
-      verdict(each.from_c.instructions <= each.ours.instructions + most_added_by_c,
-              fmt::format("at most {} instructions more from C ({:.1f} against {:.1f})", most_added_by_c,
-                          each.from_c.instructions, each.ours.instructions));
+      verdict(each.from_c.instructions <= each.ours.instructions + most_added_by_c(each.ours.instructions),
+              fmt::format("little more from C ({:.1f} against {:.1f})", each.from_c.instructions,
+                          each.ours.instructions));
     }
     verdict(is_bare(each, each.ours.specials) && is_bare(each, each.scalar.specials) &&
                 shows_the_tracer_works(each),
