@@ -49,7 +49,8 @@ std::unique_ptr<provider::Adapter> open(pci::Function& function, memory::DmaSpac
                                         const DeviceOptions& options) {
   // Long-lived releases; earlier ones usually work too.
   const bool third_generation = type.device_id == connectx3_id || type.device_id == connectx3_pro_id;
-  const auto known_firmware = third_generation ? common::FirmwareVersion{2, 30, 0} : common::FirmwareVersion{2, 8, 0};
+  const auto known_firmware =
+      third_generation ? common::FirmwareVersion{2, 30, 0} : common::FirmwareVersion{2, 8, 0};
   return std::make_unique<common::Adapter<Hca, common::Pd, common::InlineAh, Cq, Srq, Qp>>(
       type, function, dma, known_firmware, options);
 }
