@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include "tests/cost/harness/c_caller.hpp"
+#include "tests/cost/harness/drop_in.hpp"
 #include "tests/cost/harness/native.hpp"
 #include "tests/cost/harness/peer.hpp"
 
@@ -58,6 +59,7 @@ Suite Suite::make() {
     Cases ours = make_native_cases(family.model, ring_depth, true);
     Cases scalar = make_native_cases(family.model, ring_depth, false);
     Cases from_c = family.has_records ? make_c_cases(family.model) : Cases(rows.size());
+    Cases drop_in = family.has_records ? make_drop_in_cases(family.model) : Cases(rows.size());
     Cases peer = make_peer_cases(family.make_card);
     Cases extended = family.has_extended_cq ? make_extended_peer_cases(family.make_card) : Cases(rows.size());
     for (std::size_t index = 0; index < rows.size(); ++index) {
@@ -68,7 +70,7 @@ Suite Suite::make() {
       suite.comparisons.push_back({family.name, family.peer_name, rows[index], take(ours, "ours"),
                                    take(scalar, "scalar"), take(peer, "peer"),
                                    take(extended, "extended peer"), take(from_c, "from C"),
-                                   family.target(rows[index]), family.has_records});
+                                   family.target(rows[index]), family.has_records, take(drop_in, "drop-in")});
     }
   }
   return suite;
@@ -78,7 +80,7 @@ std::vector<Subject*> Suite::subjects() {
   std::vector<Subject*> all{&empty};
   for (Comparison& each : comparisons) {
     all.insert(all.end(), {&each.ours, &each.scalar, &each.peer});
-    for (Subject* optional : {&each.extended_peer, &each.from_c}) {
+    for (Subject* optional : {&each.extended_peer, &each.from_c, &each.drop_in}) {
       if (optional->test) all.push_back(optional);
     }
   }

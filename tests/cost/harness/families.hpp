@@ -39,6 +39,7 @@ struct Comparison {
   Subject from_c;         ///< It has a test only in a few rows.
   Target target;
   bool has_records;  ///< Without doorbell records, receives and polls ring doorbells too.
+  Subject drop_in;   ///< The calls of `peer`, on ours. It has a test only in some families.
 
   /// A figure of the peer's, by the better of its interfaces.
   [[nodiscard]] double best_peer(double Subject::*figure) const {

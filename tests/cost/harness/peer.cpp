@@ -1,11 +1,12 @@
 #include "tests/cost/harness/peer.hpp"
 
 #include "tests/cost/harness/fake_kernel.hpp"
+#include "tests/cost/harness/verbs_caller.hpp"
 
 namespace barehca::cost {
 namespace {
 
-constexpr u32 remote_key = 0x1234abcd, remote_qpn = 0x77, qkey = 0x11111111;
+constexpr u32 remote_key = 0x1234abcd, remote_qpn = 0x77;
 constexpr u16 remote_lid = 7;
 
 template <class Object>
@@ -22,9 +23,9 @@ ibv_cq_ex* make_extended_cq(ibv_context* context) {
   return made(ibv_create_cq_ex(context, &creation));
 }
 
-class Context {
+class Context : protected VerbsObjects {
  public:
-  Context(MakeCard make_card, const Row& row, bool extended);
+  Context(MakeCard make_card, bool extended, const Row& row);
 
   void execute(u32 first, u32 count) {
     for (u32 place = first; place < first + count; ++place)
@@ -39,25 +40,21 @@ class Context {
   std::unique_ptr<FakeCard> card_;
   std::vector<u8> source_ = std::vector<u8>(source_bytes);
   ibv_pd* pd_;
-  u32 local_key_;
   ibv_cq_ex* extended_cq_;
-  ibv_cq* cq_;
-  ibv_qp* qp_;
-  ibv_ah* address_;
 };
 
-Context::Context(MakeCard make_card, const Row& row, bool extended)
+Context::Context(MakeCard make_card, bool extended, const Row& row)
     : row_{row},
       card_{make_card()},
       pd_{made(ibv_alloc_pd(open_fake_device(*card_)))},
-      local_key_{made(ibv_reg_mr(pd_, source_.data(), source_.size(), IBV_ACCESS_LOCAL_WRITE))->lkey},
-      extended_cq_{extended ? make_extended_cq(pd_->context) : nullptr},
-      cq_{extended ? ibv_cq_ex_to_cq(extended_cq_)
-                   : made(ibv_create_cq(pd_->context, cq_entries - 1, nullptr, nullptr, 0))} {
-  ibv_qp_init_attr creation{.send_cq = cq_,
-                            .recv_cq = cq_,
-                            .cap = {queue_depth, queue_depth, 1, 1, row.is_inline() ? inline_length : 0},
-                            .qp_type = row.work == Work::datagram ? IBV_QPT_UD : IBV_QPT_RC};
+      extended_cq_{extended ? make_extended_cq(pd_->context) : nullptr} {
+  source_address_ = target_address_ = reinterpret_cast<u64>(source_.data());  // any target will do
+  local_key_ = made(ibv_reg_mr(pd_, source_.data(), source_.size(), IBV_ACCESS_LOCAL_WRITE))->lkey;
+  remote_key_ = remote_key;
+  remote_qpn_ = remote_qpn;
+  cq_ = extended ? ibv_cq_ex_to_cq(extended_cq_)
+                 : made(ibv_create_cq(pd_->context, cq_entries - 1, nullptr, nullptr, 0));
+  ibv_qp_init_attr creation = qp_creation(row, cq_);
   qp_ = made(ibv_create_qp(pd_, &creation));
   for (const ibv_qp_state state : {IBV_QPS_INIT, IBV_QPS_RTR, IBV_QPS_RTS}) {
     ibv_qp_attr change{.qp_state = state, .port_num = 1};
@@ -69,63 +66,9 @@ Context::Context(MakeCard make_card, const Row& row, bool extended)
 }
 
 template <const Row& row>
-class Peer : public Context {
+class Peer : public VerbsCaller<row, Context> {
  public:
-  explicit Peer(MakeCard make_card, bool extended = false) : Context{make_card, row, extended} {
-    for (u32 index = 0; index < row.requests(); ++index) build(index, transfer_of(row, index));
-  }
-
-  void fill(u32 index, const Transfer& transfer) {
-    sends_[index].wr_id = transfer.id;
-    pieces_[index].addr = source_address_ + transfer.from;
-    pieces_[index].length = transfer.length;
-    sends_[index].wr.rdma.remote_addr = target_address_ + transfer.to;
-  }
-
-  template <u32 count>
-  bool post(u32 first) {
-    if constexpr (row.work == Work::receive) {
-      ibv_recv_wr* refused;
-      return ibv_post_recv(qp_, &receives_[first], &refused) == 0;
-    } else {
-      ibv_send_wr* refused;
-      return ibv_post_send(qp_, &sends_[first], &refused) == 0;
-    }
-  }
-
-  u32 poll(u32 slot, u32 count) {
-    return static_cast<u32>(ibv_poll_cq(cq_, static_cast<int>(count), &completions_[slot]));
-  }
-
-  [[nodiscard]] Outcome outcome(u32 slot) const {
-    return {completions_[slot].wr_id, completions_[slot].byte_len,
-            completions_[slot].status == IBV_WC_SUCCESS};
-  }
-
- private:
-  void build(u32 index, const Transfer& transfer) {
-    const bool ends_list = (index + 1) % row.burst == 0;
-    pieces_[index] = {source_address_ + transfer.from, transfer.length, local_key_};
-    receives_[index] = {transfer.id, ends_list ? nullptr : &receives_[index + 1], &pieces_[index], 1};
-    ibv_send_wr& send = sends_[index];
-    send = {transfer.id, ends_list ? nullptr : &sends_[index + 1],         &pieces_[index],
-            1,           row.is_write() ? IBV_WR_RDMA_WRITE : IBV_WR_SEND, IBV_SEND_SIGNALED};
-    if (row.is_inline()) send.send_flags |= IBV_SEND_INLINE;
-    if (row.work == Work::datagram) {
-      send.wr.ud = {address_, remote_qpn, qkey};
-    } else {
-      send.wr.rdma = {target_address_ + transfer.to, remote_key};
-    }
-  }
-
-  u64 source_address_ = reinterpret_cast<u64>(source_.data());
-  u64 target_address_ = source_address_;  // any will do
-  alignas(64) std::array<ibv_send_wr, row.requests()> sends_{};
-  std::array<ibv_recv_wr, row.requests()> receives_{};
-  std::array<ibv_sge, row.requests()> pieces_{};
-
- protected:
-  std::array<ibv_wc, row.requests()> completions_{};
+  explicit Peer(MakeCard make_card, bool extended = false) : VerbsCaller<row, Context>{make_card, extended} {}
 };
 
 /// It asks for no more of a completion than the harness checks.

@@ -59,6 +59,21 @@ bool shows_the_tracer_works(const Comparison& each) {
          peer.mmio_accesses == doorbells_due(each, peer);
 }
 
+/// The drop-in's rows stand beside the very same calls on the provider.
+void print_drop_in_tables(const Suite& suite) {
+  constexpr const char* line = "| {:<18} | {:>12} | {:>12} |\n";
+  std::string family;
+  for (const Comparison& each : suite.comparisons) {
+    if (!each.drop_in.test) continue;
+    if (std::exchange(family, each.family) != each.family) {
+      fmt::print("\n");
+      fmt::print(line, each.family + "-dropin", "ours", each.peer_name);
+      fmt::print(line, "---", "--:", "--:");
+    }
+    fmt::print(line, each.row.name, cost_of(each.drop_in), cost_of(each.peer));
+  }
+}
+
 }  // namespace
 
 void print_tables(const Suite& suite) {
@@ -79,6 +94,7 @@ void print_tables(const Suite& suite) {
                 cost_of(peer_instructions(each), peer_nanoseconds(each)), gain_of(each),
                 per_call(each.ours.specials), per_call(each.peer.specials)});
   }
+  print_drop_in_tables(suite);
 }
 
 void print_json(const Suite& suite, bool scalar) {
@@ -93,6 +109,15 @@ void print_json(const Suite& suite, bool scalar) {
                     {"peer_insn", rounded(peer_instructions(each))},
                     {"ours_ns", rounded(ours.nanoseconds)},
                     {"peer_ns", rounded(peer_nanoseconds(each))}});
+  }
+  for (const Comparison& each : suite.comparisons) {
+    if (!each.row.published || !each.drop_in.test) continue;
+    list.push_back({{"family", each.family + "-dropin"},
+                    {"row", each.row.name},
+                    {"ours_insn", rounded(each.drop_in.instructions)},
+                    {"peer_insn", rounded(each.peer.instructions)},
+                    {"ours_ns", rounded(each.drop_in.nanoseconds)},
+                    {"peer_ns", rounded(each.peer.nanoseconds)}});
   }
   fmt::print("{}\n", list.dump(2));
 }
@@ -114,6 +139,11 @@ bool print_verdicts(const Suite& suite) {
       verdict(each.ours.instructions > 0 && instruction_gain(each) >= least_gain,
               fmt::format("{} times fewer instructions than the peer ({:.1f} against {:.1f})", least_gain,
                           each.ours.instructions, peer_instructions(each)));
+    }
+    if (each.drop_in.test) {
+      verdict(each.drop_in.instructions > 0 && each.drop_in.instructions <= each.peer.instructions,
+              fmt::format("no more instructions than the peer through the drop-in ({:.1f} against {:.1f})",
+                          each.drop_in.instructions, each.peer.instructions));
     }
     if (each.from_c.test) {
       verdict(each.from_c.instructions <= each.ours.instructions + most_added_by_c(each.ours.instructions),
