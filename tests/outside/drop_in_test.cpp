@@ -222,4 +222,44 @@ TEST(Opening, SaysWhyThereIsNoDevice) {
   EXPECT_EXIT(list(), testing::ExitedWithCode(0), "^barehca: [^\n]*nonesuch[^\n]*\n$");
 }
 
+TEST_F(DropIn, AnswersAMulticastAtTheAddressOfItsCompletion) {
+  constexpr std::uint32_t qkey = 7;
+  constexpr std::uint16_t group_lid = 0xc001;
+  constexpr std::size_t grh_words = sizeof(ibv_grh) / 4;
+  const ibv_gid group{.raw = {0xff, 0x12}};
+  ibv_qp_init_attr creation{nullptr, cq, cq, nullptr, {depth, depth, 1, 1}, IBV_QPT_UD, 0};
+  ibv_qp* const qp = ibv_create_qp(pd, &creation);
+  for (const auto& [state, mask] : {std::pair{IBV_QPS_INIT, IBV_QP_PORT | IBV_QP_PKEY_INDEX | IBV_QP_QKEY},
+                                    {IBV_QPS_RTR, 0},
+                                    {IBV_QPS_RTS, IBV_QP_SQ_PSN}}) {
+    ibv_qp_attr change{.qp_state = state, .qkey = qkey, .port_num = 1};
+    ASSERT_EQ(ibv_modify_qp(qp, &change, IBV_QP_STATE | mask), 0);
+  }
+  const auto carry = [&](ibv_ah* to, std::uint32_t qpn, std::uint32_t value) {
+    ibv_sge into{word(2).addr, sizeof(ibv_grh) + 4, mr->lkey};
+    ibv_recv_wr receive{.sg_list = &into, .num_sge = 1};
+    ibv_recv_wr* refused_receive = nullptr;
+    EXPECT_EQ(ibv_post_recv(qp, &receive, &refused_receive), 0);
+    words[0] = value;
+    ibv_sge from = word(0);
+    ibv_send_wr send{.sg_list = &from, .num_sge = 1, .opcode = IBV_WR_SEND, .wr = {.ud = {to, qpn, qkey}}};
+    ibv_send_wr* refused_send = nullptr;
+    EXPECT_EQ(ibv_post_send(qp, &send, &refused_send), 0);
+    const ibv_wc completion = next_completion(cq);
+    EXPECT_EQ(words[2 + grh_words], value);
+    return completion;
+  };
+
+  ASSERT_EQ(ibv_attach_mcast(qp, &group, group_lid), 0);
+  ibv_ah_attr way{.grh = {.dgid = group}, .dlid = group_lid, .is_global = 1, .port_num = 1};
+  ibv_wc heard = carry(ibv_create_ah(pd, &way), 0xffffff, 11);
+  EXPECT_NE(heard.wc_flags & IBV_WC_GRH, 0U);
+  EXPECT_EQ(ibv_detach_mcast(qp, &group, group_lid), 0);
+
+  heard.wc_flags = 0;  // the group's GID is none of the port's, so answer by LID
+  ibv_ah* const back = ibv_create_ah_from_wc(pd, &heard, nullptr, 1);
+  ASSERT_NE(back, nullptr);
+  EXPECT_EQ(carry(back, heard.src_qp, 22).status, IBV_WC_SUCCESS);
+}
+
 }  // namespace
