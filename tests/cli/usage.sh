@@ -16,7 +16,9 @@ reports '.device == "model:sinai" and .model and .ports[0].state == "active" and
   and .pinned_bytes > 0 and .pinned_bytes <= 16777216 and .limits.rc.send_depth > 0' info -d model:sinai --json
 reports '.ports | length == 2' INFO --json --device $' Model:ARBEL\r\n'
 
-reports '(.ports | length) == 1 and (.unsupported_port | test("Ethernet"))' info -d model:cx3,port2=ethernet-only --json
+run info -d model:cx3,port2=ethernet-only --json
+check "a port that cannot be used is reported" holds '(.ports | length) == 1 and (.unsupported_port | test("Ethernet"))'
+
 run info -d model:sinai --json --trace
 check "--trace keeps to standard error" eval 'said INIT_HCA && holds .model'
 

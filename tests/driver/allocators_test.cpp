@@ -41,7 +41,7 @@ TEST(NumberPool, RunsOutWithTheRemedyAndRecovers) {
 TEST(Buddy, RunsAreAlignedDisjointAndJoinAgain) {
   constexpr u32 log_units = 10;
   Buddy buddy{log_units};
-  std::mt19937 random{1};
+  std::mt19937 random{1};  // NOLINT(bugprone-random-generator-seed): a failure must repeat
   std::vector<std::pair<u64, u32>> held;
   std::set<u64> used;
   const auto give_back = [&](std::size_t which) {

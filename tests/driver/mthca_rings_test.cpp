@@ -60,8 +60,8 @@ struct Queues {
 
   /// Writes whose ids are their slots.
   void post_writes(u32 count) {
-    std::vector<Write> burst;
-    for (u64 id = 0; id < count; ++id) burst.push_back({id, {0x1000, 8, Key{1}}});
+    std::vector<Write> burst(count);
+    for (u64 id = 0; id < count; ++id) burst[id] = {id, {0x1000, 8, Key{1}}};
     ASSERT_TRUE(post(burst));
   }
 
@@ -156,8 +156,8 @@ TEST_P(Rings, DecodesTheErrorCqesOfRealSinais) {
 TEST_P(Rings, OldFirmwaresBaseMinusOneIsTheLastReceive) {
   Queues qp{0x404, vector()};
   add(qp);
-  std::vector<Receive> burst;
-  for (u64 id = 0; id < depth; ++id) burst.push_back({id, {0x1000, 8, Key{1}}});
+  std::vector<Receive> burst(depth);
+  for (u64 id = 0; id < depth; ++id) burst[id] = {id, {0x1000, 8, Key{1}}};
   ASSERT_TRUE(qp.post(burst));
   complete({0x404, 0, 0, 0, 0x05000000, 0, 0xffffffff, 0xfe100000});
   const Completion done = poll().at(0);

@@ -34,10 +34,12 @@ constexpr Packed packed(u64 count, Refusal why = Refusal::none) {
 [[gnu::always_inline]] inline Request general(const FetchAdd& r) noexcept {
   return {r.id, Operation::fetch_add, r.flags, &r.result, 1, 0, r.target, {}, r.add};
 }
-[[gnu::always_inline]] inline const Request& general(const Request& r) noexcept { return r; }
-
 [[gnu::always_inline]] inline ScatterReceive general(const Receive& r) noexcept { return {r.id, &r.into, 1}; }
+
+// NOLINTBEGIN(bugprone-return-const-ref-from-parameter): requests lie in the caller's array
+[[gnu::always_inline]] inline const Request& general(const Request& r) noexcept { return r; }
 [[gnu::always_inline]] inline const ScatterReceive& general(const ScatterReceive& r) noexcept { return r; }
+// NOLINTEND(bugprone-return-const-ref-from-parameter)
 
 constexpr bool is_atomic(Operation operation) {
   return operation == Operation::compare_swap || operation == Operation::fetch_add;
