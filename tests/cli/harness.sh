@@ -35,10 +35,10 @@ run() {
   status=$?
 }
 
-# start ARGUMENT...: the same in the background, with SIGINT at its default as in a terminal.
+# start ARGUMENT...: the same in the background, with no signal ignored, as in a terminal.
 start() {
   : >"$err"
-  env --default-signal=INT "$barehca" "$@" >"$out" 2>"$err" &
+  env --default-signal "$barehca" "$@" >"$out" 2>"$err" &
   child=$!
 }
 

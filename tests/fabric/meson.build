@@ -13,7 +13,7 @@ foreach profile : model_profiles
   test('fabric-' + profile, fabric_test_exe, args: profile, protocol: 'gtest', suite: 'fabric', timeout: 900)
 endforeach
 
-# These preload the drop-in into the system's programs, which a sanitized build cannot do.
+# These preload the drop-in into the system's programs, so they belong with the other outside tests.
 # The traffic's 32 polling processes would starve any test beside them.
 run_arguments = [barehca_exe, fabric_scenarios_exe, ibverbs_drop_in]
 foreach profile : ['sinai', 'cx3']
