@@ -19,4 +19,10 @@ lab_lib = static_library('lab',
 )
 lab_dep = declare_dependency(link_with: lab_lib, dependencies: model_dep)
 
-lab_server = executable('barehca-lab-server', 'main.cpp', link_with: lab_options_lib, dependencies: lab_dep)
+late_free = shared_module('late-free', 'late_free.c')
+
+lab_server = executable('barehca-lab-server', 'main.cpp',
+  link_with: lab_options_lib,
+  link_depends: late_free,  # tools/lab asks only for the server
+  dependencies: lab_dep,
+)

@@ -27,8 +27,11 @@ describe_machine() {
     # One such spell during calibration leaves the TSC wrong by a factor, and the model times resets.
     tsc=unstable clocksource=hpet
   )
+  # See apps/lab/late_free.c. It is copied because LD_PRELOAD cannot hold a path with a space.
+  cp "$build/apps/lab/liblate-free.so" "$run"
+  qemu=(env -u MALLOC_PERTURB_ "LD_PRELOAD=$run/liblate-free.so")
   # One thread runs both CPUs: with two, QEMU drops an access to a card that is answering another.
-  qemu=(qemu-system-x86_64 -machine "q35,memory-backend=ram" -accel "tcg,thread=single" -cpu max -smp 2
+  qemu+=(qemu-system-x86_64 -machine "q35,memory-backend=ram" -accel "tcg,thread=single" -cpu max -smp 2
     -m "$memory" -object "memory-backend-memfd,id=ram,size=$memory,share=on"
     -nodefaults -nic none -display none -no-reboot
     -chardev "file,id=console,path=$(escaped "$run/console")" -serial chardev:console
@@ -53,9 +56,7 @@ boot_once() {
   wait
 }
 
-# Now and then QEMU 7.2 crashes as the booting kernel turns the IOMMU on: the proxy device lets go of QEMU's
-# global lock in the middle of that register write, and another thread frees the register's memory region.
-# Nothing has run by then, so booting again hides nothing.
+# If QEMU crashes all the same while the kernel boots, nothing has run, so booting again hides nothing.
 run_guest() {
   local attempt
   describe_machine
