@@ -38,7 +38,7 @@ struct DeviceOptions {
   Pages pages = Pages::automatic;
   Progress progress = Progress::thread;
 
-  /// Bring up a port that is cabled straight to another card, if no other subnet manager has.
+  /// Bring up a port that is cabled to another card or to a lone switch, if no other subnet manager has.
   bool subnet_manager = true;
 
   /// What the fabric's tools show as the node's name: at most 63 bytes. Empty leaves the firmware's.
