@@ -130,6 +130,7 @@ TEST_P(Rings, ABurstOf256RingsTwiceAndOneOf255Once) {
     on_barrier = [&](Order order) { rung += order == Order::memory_before_register ? 1 : 0; };
     qp.post_writes(count);
     EXPECT_EQ(rung, doorbells);
+    on_barrier = {};
   }
 }
 
@@ -214,6 +215,7 @@ TEST_P(Rings, ASendGoesBodyLinkRecordDoorbellWithABarrierBetweenEach) {
     EXPECT_EQ(seen, (decltype(seen){{Order::body_before_link, "body"},
                                     {Order::entries_before_record, "body link"},
                                     {Order::memory_before_register, "body link record"}}));
+    on_barrier = {};
   }
 }
 

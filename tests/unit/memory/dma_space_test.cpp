@@ -135,10 +135,19 @@ TEST_F(Dma, BuffersPreferTheCardsNode) {
   EXPECT_EQ(policy, MPOL_PREFERRED);
 }
 
+// It looks for the contents, since a sanitizer in the child may map something else at that address.
 TEST_F(Dma, AChildProcessGetsNoShareOfBuffers) {
+  constexpr u8 mark = 0x5a;
   const auto buffer = dma->allocate(1);
+  *buffer->data() = mark;
+  std::array<int, 2> ends{};
+  ASSERT_EQ(::pipe(ends.data()), 0);
   const pid_t child = ::fork();
-  if (child == 0) ::_exit(is_mapped(buffer->data()) ? 1 : 0);
+  if (child == 0) {
+    u8 seen = 0;
+    ::_exit(::write(ends[1], buffer->data(), 1) == 1 && ::read(ends[0], &seen, 1) == 1 && seen == mark);
+  }
+  for (const int end : ends) ::close(end);
   int status = -1;
   ASSERT_EQ(::waitpid(child, &status, 0), child);
   EXPECT_EQ(status, 0);
