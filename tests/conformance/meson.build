@@ -27,14 +27,15 @@ foreach profile : model_profiles
     'old-firmware': ['--device', 'model:' + profile + ',firmware=old', '--seed', '3'],
   }
     test('conformance-@0@-@1@'.format(profile, variant), conformance_exe,
-      args: arguments, protocol: 'gtest', suite: 'conformance', timeout: 900,
+      args: arguments, protocol: 'gtest', timeout: 900,
+      suite: variant == 'vector' ? 'conformance' : ['conformance', 'variants'],
     )
   endforeach
 endforeach
 
 # Tavor mode reaches its tables another way when no BAR shows the card's memory.
 test('conformance-tavor-hidden-memory', conformance_exe,
-  args: ['--device', 'model:tavor,ddr=hidden'], protocol: 'gtest', suite: 'conformance', timeout: 900,
+  args: ['--device', 'model:tavor,ddr=hidden'], protocol: 'gtest', suite: ['conformance', 'variants'], timeout: 900,
 )
 
 # Whole programs, each with what it prints.
