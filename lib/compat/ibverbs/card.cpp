@@ -10,6 +10,7 @@ using namespace std::chrono_literals;
 
 /// Programs take the LID as soon as the device is open, but a card that was just reset has none yet.
 constexpr auto port_patience = 30s;
+constexpr auto link_patience = 10s;
 
 /// How long an exit waits for other threads to leave the library.
 constexpr auto exit_patience = 2s;
@@ -108,19 +109,22 @@ void Card::start() {
   events_.emplace(device_);
 }
 
+// Programs use port 1 unless told otherwise, so another port will do only if that one has no link.
 void Card::wait_for_a_port() {
   constexpr auto turn = 50ms;
-  std::string first_ports_trouble;
-  for (auto turns = port_patience / turn / info_.ports; turns > 0; --turns) {
-    for (std::uint8_t port = 1; port <= info_.ports; ++port) {
-      try {
-        return device_.port(port).wait_active(turn);
-      } catch (const Error& error) {
-        if (port == 1) first_ports_trouble = error.what();
-      }
+  std::string trouble;
+  for (auto waited = 0ms; waited < port_patience; waited += turn) {
+    try {
+      return device_.port(1).wait_active(turn);
+    } catch (const Error& error) {
+      trouble = error.what();
+    }
+    if (waited < link_patience || device_.port(1).info().state != PortState::down) continue;
+    for (std::uint8_t port = 2; port <= info_.ports; ++port) {
+      if (device_.port(port).info().state == PortState::active) return;
     }
   }
-  warn(first_ports_trouble);
+  warn(trouble);
 }
 
 void Card::adopt(std::unique_ptr<Object> object, const std::function<void()>& fill) {
