@@ -1,2 +1,3 @@
 subdir('barehca')
+subdir('examples')
 subdir('lab')

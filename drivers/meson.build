@@ -7,10 +7,10 @@ drivers_lib = static_library('drivers', 'card_table.cpp', 'catalog.cpp', 'host_c
 drivers_dep = declare_dependency(link_with: drivers_lib, dependencies: drivers_deps)
 
 # The whole library with nothing hidden, for tests that reach inside it.
-barehca_internal_dep = declare_dependency(dependencies: [verbs_dep, drivers_dep])
+barehca_internal_dep = declare_dependency(link_with: library_parts, dependencies: [verbs_dep, drivers_dep])
 
 barehca_lib = shared_library('barehca',
-  link_whole: [verbs_lib, capi_lib, base_lib],
+  link_whole: [library_parts, base_lib],
   dependencies: barehca_internal_dep,
   link_args: '-Wl,--version-script=' + meson.current_source_dir() / 'exports.map',
   link_depends: 'exports.map',

@@ -6,3 +6,6 @@ test('cost', find_program('../../tools/cost'),
   suite: 'cost',
   timeout: 1800,
 )
+
+subdir('control')
+subdir('ethdev')
