@@ -63,6 +63,7 @@ Instant Agent::progress(Instant now) {
   // Arming comes first, so that whatever the drain misses raises an event.
   if (!armed_.exchange(true)) resources_.cq->arm(Wake::any);
   Instant due = drain_completions() ? Instant::max() : now;
+  drain_local();
   transactions_.expire(now);
   for (PortMonitor& port : monitors_) due = std::min(due, port.poll(now));
   return std::min(due, next_timeout());
@@ -80,8 +81,8 @@ void Agent::serve(Class management_class, Handler handler) {
 void Agent::send(const Mad& packet, const Route& route) {
   const PortMonitor& port = monitor(route.port);
   MadQueue& queue = queues_[(route.port - 1U) * queues_per_port + (is_smp(packet) ? 0 : 1)];
-  const u16 pkey = queue.is_qp0() ? mad::default_pkey : port.pkey(route.pkey_index);
-  if (!queue.send(packet, route, port.status().info.lid, pkey)) ++dropped_;
+  const u16 partition = queue.is_qp0() ? mad::default_pkey : port.pkey(route.pkey_index);
+  if (!queue.send(packet, route, port.status().info.lid, partition)) ++dropped_;
 }
 
 void Agent::request(Mad packet, const Route& route, Patience patience, Answer answer) {
@@ -90,6 +91,26 @@ void Agent::request(Mad packet, const Route& route, Patience patience, Answer an
     answer(response ? &*response : nullptr);
   } else {
     transactions_.start(packet, route, patience, std::move(answer), now_);
+  }
+}
+
+bool Agent::launch(Mad packet, const Route& route) {
+  const Departure departure = is_directed(packet) ? start_route(packet, route.port) : Departure::leaves;
+  if (departure == Departure::leaves) send(packet, route);
+  if (departure == Departure::stays_here) keep_local(packet, route.port);
+  return departure != Departure::impossible;
+}
+
+void Agent::keep_local(const Mad& packet, u8 port) {
+  local_.push_back({.packet = packet, .sender = {.port = port}, .from_this_host = true});
+}
+
+/// The replies that this adds wait for the next time.
+void Agent::drain_local() {
+  for (std::size_t left = local_.size(); left > 0; --left) {
+    Arrival arrival = local_.front();
+    local_.pop_front();
+    if (!dispatch(arrival, true)) ++dropped_;
   }
 }
 
@@ -119,17 +140,18 @@ void Agent::complete(const Completion& completion) {
   }
 }
 
-/// This and the three below return false if they drop the packet.
+/// This and the four below return false if they do not take the packet.
 bool Agent::dispatch(Arrival& arrival, bool on_qp0) {
   Mad& packet = arrival.packet;
   const u8 port = arrival.sender.port;
   if (packet.get(header.base_version) != mad::base_version || is_smp(packet) != on_qp0) return false;
   if (packet.get(header.method) == Method::trap && arrival.sender.lid == Lid{}) return forward_trap(arrival);
   if (is_directed(packet) && !end_route(packet, port)) return false;
-  if (mad::is_response(packet.get(header.method))) return transactions_.finish(packet, port);
+  const Method method = packet.get(header.method);
+  if (mad::is_response(method)) return transactions_.finish(packet, port) || offer_to_tap(arrival);
 
-  if (on_qp0) monitor(port).note_manager_request(packet.get(header.method) == Method::set);
-  return is_for_firmware(packet) ? relay(arrival) : offer_to_manager(arrival);
+  if (on_qp0 && !arrival.from_this_host) monitor(port).note_manager_request(method == Method::set);
+  return is_for_firmware(packet) ? relay(arrival) : offer_to_tap(arrival) || offer_to_manager(arrival);
 }
 
 bool Agent::relay(const Arrival& arrival) {
@@ -160,6 +182,10 @@ bool Agent::forward_trap(const Arrival& arrival) {
   return true;
 }
 
+bool Agent::offer_to_tap(const Arrival& arrival) const {
+  return tap_ && tap_(arrival.packet, arrival.sender);
+}
+
 bool Agent::offer_to_manager(const Arrival& arrival) {
   const auto handler = handlers_.find(arrival.packet.get(header.management_class));
   if (handler != handlers_.end() && handler->second(arrival.packet, arrival.sender)) return true;
@@ -172,7 +198,11 @@ bool Agent::offer_to_manager(const Arrival& arrival) {
 
 void Agent::reply(Mad response, const Arrival& arrival) {
   if (is_directed(arrival.packet)) turn_round(response, arrival.packet);
-  send(response, arrival.sender);
+  if (arrival.from_this_host) {
+    keep_local(response, arrival.sender.port);
+  } else {
+    send(response, arrival.sender);
+  }
 }
 
 std::optional<Mad> Agent::ask_firmware(u8 port, const Mad& request, const provider::MadSource* source) {

@@ -22,10 +22,23 @@ class Agent final : public MadService, Immovable {
   /// Handles what has arrived and what is due, and returns when more will be due. One thread at a time.
   Instant progress(Instant now);
 
-  /// When the next request times out.
-  [[nodiscard]] Instant next_timeout() const { return transactions_.next_due(); }
+  /// When what was sent since progress() needs it again.
+  [[nodiscard]] Instant next_timeout() const { return local_.empty() ? transactions_.next_due() : now_; }
+
+  /// Requests count their time from the last call of this or of progress().
+  void set_time(Instant now) { now_ = now; }
+
+  /// `handler` is offered, ahead of those given to serve(), every packet that is neither for the firmware nor
+  /// the response to a request(). It returns false to pass one on.
+  void tap(Handler handler) { tap_ = std::move(handler); }
+
+  /// send(), for a packet whose directed route has yet to take its first hop. False if it cannot start here.
+  [[nodiscard]] bool launch(Mad packet, const Route& route);
 
   [[nodiscard]] PortStatus status(u8 port) const override { return monitors_.at(port - 1U).status(); }
+  [[nodiscard]] u16 pkey(u8 port, u32 index) const override { return monitors_.at(port - 1U).pkey(index); }
+  void set_capability(u8 port, u32 bit, bool on) override { monitor(port).set_capability(bit, on); }
+  void count_dropped() override { ++dropped_; }
   void serve(mad::Class management_class, Handler handler) override;
   void send(const Mad& packet, const Route& route) override;
   void request(Mad packet, const Route& route, Patience patience, Answer answer) override;
@@ -57,10 +70,13 @@ class Agent final : public MadService, Immovable {
         const PortMonitor::Listener& listener);
 
   bool drain_completions();
+  void keep_local(const Mad& packet, u8 port);
+  void drain_local();
   void complete(const Completion& completion);
   bool dispatch(Arrival& arrival, bool on_qp0);
   bool relay(const Arrival& arrival);
   bool forward_trap(const Arrival& arrival);
+  bool offer_to_tap(const Arrival& arrival) const;
   bool offer_to_manager(const Arrival& arrival);
   void reply(Mad response, const Arrival& arrival);
   std::optional<Mad> ask_firmware(u8 port, const Mad& request, const provider::MadSource* source);
@@ -73,6 +89,8 @@ class Agent final : public MadService, Immovable {
   std::deque<OpenPort> open_ports_;
   Transactions transactions_;
   std::map<mad::Class, Handler> handlers_;
+  Handler tap_;
+  std::deque<Arrival> local_;
   Instant now_{};
   std::atomic<bool> armed_ = false;
   std::atomic<u64> dropped_ = 0;

@@ -15,6 +15,22 @@ Mad make_directed_request(mad::Method method, mad::Attribute attribute, u32 modi
   return request;
 }
 
+Departure start_route(Mad& packet, u8 port) {
+  const u8 count = packet.get(header.hop_count);
+  const bool returning = packet.get(header.returning);
+  const Lid near_end = packet.get(returning ? header.route_destination : header.route_source);
+  const Lid far_end = packet.get(returning ? header.route_source : header.route_destination);
+  if (count > mad::max_hops) return Departure::impossible;
+  if (near_end != mad::permissive_lid) return Departure::leaves;  // by LID, to where the directed part begins
+  if (packet.get(header.hop_pointer) != (returning ? count + 1 : 0)) return Departure::impossible;
+
+  const u8 hop = returning ? count : 1;
+  packet.set(header.hop_pointer, hop);
+  if (count == 0) return far_end == mad::permissive_lid ? Departure::stays_here : Departure::impossible;
+  const u32 path = returning ? mad::return_path_offset : mad::initial_path_offset;
+  return packet.bytes[path + hop] == port ? Departure::leaves : Departure::impossible;
+}
+
 bool end_route(Mad& packet, u8 port) {
   const u8 count = packet.get(header.hop_count);
   const u8 pointer = packet.get(header.hop_pointer);

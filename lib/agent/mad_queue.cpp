@@ -4,7 +4,7 @@ namespace barehca::agent {
 namespace {
 
 // A queue's slots are its receive buffers and then its send buffers.
-constexpr u32 receive_depth = 64;
+constexpr u32 receive_depth = 256;
 constexpr u32 send_depth = 64;
 constexpr u32 slots_per_queue = receive_depth + send_depth;
 constexpr u32 slot_size = 384;
@@ -12,6 +12,7 @@ constexpr u32 mad_size = mad::Header::size;
 constexpr u32 receive_size = wire::grh_size + mad_size;
 static_assert(wire::lrh_size + wire::grh_size + wire::bth_size + wire::deth_size + mad_size <= slot_size);
 
+constexpr std::size_t most_waiting = 1024;
 constexpr u32 psn_mask = 0xffffff;
 
 struct GrhStart {
@@ -66,7 +67,26 @@ u32 MadQueue::index_of(const Completion& completion) {
 }
 
 bool MadQueue::send(const Mad& packet, const Route& route, Lid port_lid, u16 pkey) {
-  if (sends_posted_ - sends_finished_ == send_depth) return false;
+  if (waiting_.size() == most_waiting) return false;
+  waiting_.push_back({packet, route, port_lid, pkey});
+  post_waiting();
+  return true;
+}
+
+void MadQueue::finish_send() {
+  ++sends_finished_;
+  post_waiting();
+}
+
+void MadQueue::post_waiting() {
+  for (; !stopped_ && !waiting_.empty() && sends_posted_ - sends_finished_ < send_depth;
+       waiting_.pop_front()) {
+    post_send(waiting_.front());
+  }
+}
+
+void MadQueue::post_send(const Outgoing& outgoing) {
+  const auto& [packet, route, port_lid, pkey] = outgoing;
   const u16 source =
       route.lid == mad::permissive_lid ? value_of(mad::permissive_lid) : value_of(port_lid) | route.path_bits;
   const wire::Headers headers{
@@ -94,7 +114,6 @@ bool MadQueue::send(const Mad& packet, const Route& route, Lid port_lid, u16 pke
                                           .destination = route.lid,
                                           .service_level = route.service_level});
   sends_posted_ += posted.count;
-  return posted.count == 1;
 }
 
 std::optional<Arrival> MadQueue::finish_receive(const Completion& completion) {
@@ -123,6 +142,7 @@ void MadQueue::restart() {
   sends_finished_ = sends_posted_;
   start();
   stopped_ = false;
+  post_waiting();
 }
 
 void MadQueue::start() {

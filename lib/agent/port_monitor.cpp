@@ -81,6 +81,16 @@ Instant PortMonitor::poll(Instant now) {
   return next_poll_;
 }
 
+void PortMonitor::set_capability(u32 bit, bool on) {
+  const std::scoped_lock lock{mutex_};
+  const u32 before = status_.info.capability_mask;
+  const u32 mask = on ? before | bit : before & ~bit;
+  if (mask == before) return;
+  adapter_.set_port_capabilities(port_, mask);
+  status_.info.capability_mask = mask;
+  listener_.on_work();
+}
+
 void PortMonitor::note_card_event(EventKind kind) {
   const std::scoped_lock lock{mutex_};
   if (kind == EventKind::port_down) {

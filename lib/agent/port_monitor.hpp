@@ -31,6 +31,8 @@ class PortMonitor : Immovable {
   /// Refreshes if it is time to, and returns when it next will be.
   Instant poll(Instant now);
 
+  void set_capability(u32 bit, bool on);
+
   void note_card_event(EventKind kind);
   void note_manager_request(bool is_set);
 

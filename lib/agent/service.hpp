@@ -38,7 +38,7 @@ struct Patience {
 /// For the thread that makes progress, which is also where the callbacks run.
 class MadService {
  public:
-  /// Returns false to have a Get or Set answered as unsupported.
+  /// Returns false to have a Get or Set answered as unsupported, and anything else counted as dropped.
   using Handler = std::function<bool(const Mad& request, const Route& sender)>;
 
   /// Gets null if no response came.
@@ -46,6 +46,15 @@ class MadService {
 
   /// As last seen; it sends no command.
   [[nodiscard]] virtual PortStatus status(u8 port) const = 0;
+
+  /// As last seen. Zero, which is no partition's, past the end of the table.
+  [[nodiscard]] virtual u16 pkey(u8 port, u32 index) const = 0;
+
+  /// Changes one bit of the port's capability mask. Safe from any thread.
+  virtual void set_capability(u8 port, u32 bit, bool on) = 0;
+
+  /// For a malformed or unwanted packet that a handler took. Safe from any thread.
+  virtual void count_dropped() = 0;
 
   /// Hands `handler` the requests of a class that are not the firmware's to answer.
   virtual void serve(mad::Class management_class, Handler handler) = 0;

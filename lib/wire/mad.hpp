@@ -9,16 +9,31 @@ namespace barehca::wire::mad {
 
 enum class Class : u8 {
   lid_routed = 0x01,
+  subnet_administration = 0x03,
   performance = 0x04,
+  connection = 0x07,
   firmware_vendor_1 = 0x09,
   firmware_vendor_2 = 0x0a,
   directed_route = 0x81,
 };
 
-enum class Method : u8 { get = 0x01, set = 0x02, trap = 0x05, trap_repress = 0x07, get_response = 0x81 };
+enum class Method : u8 {
+  get = 0x01,
+  set = 0x02,
+  send = 0x03,
+  trap = 0x05,
+  report = 0x06,
+  trap_repress = 0x07,
+  get_table = 0x12,  // this and the next are Class::subnet_administration's
+  remove = 0x15,
+  get_response = 0x81,
+  report_response = 0x86,
+};
 
 /// A number has its meaning only within a class.
 enum class Attribute : u16 {
+  class_port_info = 0x01,
+  notice = 0x02,
   node_description = 0x10,
   node_info = 0x11,
   switch_info = 0x12,
@@ -35,7 +50,10 @@ enum class Attribute : u16 {
 };
 
 inline constexpr u8 base_version = 1;
+inline constexpr u8 response_bit = 0x80;  // of a method
+inline constexpr u16 status_bad_version = 0x0004;
 inline constexpr u16 status_unsupported = 0x000c;  // "method and attribute"
+inline constexpr u16 status_invalid_value = 0x001c;
 inline constexpr Lid permissive_lid{0xffff};
 inline constexpr u32 general_services_qkey = 0x80010000;
 
@@ -49,6 +67,8 @@ struct Header {
   Field<Header, u64> transaction{"transaction", 0x08, 63, 0};
   Field<Header, Attribute> attribute{"attribute", 0x10, 31, 16};
   Field<Header> modifier{"modifier", 0x14, 31, 0};
+
+  Field<Header, u64> m_key{"m_key", 0x18, 63, 0};  // subnet management only
 
   // Class::directed_route only.
   Field<Header, bool> returning{"returning", 0x04, 31, 31};
@@ -75,9 +95,10 @@ constexpr bool is_subnet_management(Class value) {
   return value == Class::lid_routed || value == Class::directed_route;
 }
 
-constexpr bool is_response(Method method) {
-  constexpr u8 response_bit = 0x80;
-  return (value_of(method) & response_bit) != 0;
+constexpr bool is_response(Method method) { return (value_of(method) & response_bit) != 0; }
+
+constexpr Method response_to(Method method) {
+  return method == Method::set ? Method::get_response : static_cast<Method>(value_of(method) | response_bit);
 }
 
 /// For the classes whose version is 1.

@@ -16,7 +16,9 @@ struct NodeInfo {
   Field<NodeInfo, Guid> system_image_guid{"system_image_guid", 0x04, 63, 0};
   Field<NodeInfo, Guid> node_guid{"node_guid", 0x0c, 63, 0};
   Field<NodeInfo, Guid> port_guid{"port_guid", 0x14, 63, 0};
+  Field<NodeInfo, u16> device_id{"device_id", 0x1c, 15, 0};
   Field<NodeInfo, u8> local_port{"local_port", 0x24, 31, 24};
+  Field<NodeInfo> vendor_id{"vendor_id", 0x24, 23, 0};
 };
 inline constexpr NodeInfo node_info;
 
@@ -31,6 +33,7 @@ inline constexpr SwitchInfo switch_info;
 
 struct PortInfo {
   static constexpr u32 size = smp_data_size;
+  Field<PortInfo, u64> m_key{"m_key", 0x00, 63, 0};
   Field<PortInfo, u64> gid_prefix{"gid_prefix", 0x08, 63, 0};
   Field<PortInfo, Lid> lid{"lid", 0x10, 31, 16};
   Field<PortInfo, Lid> sm_lid{"sm_lid", 0x10, 15, 0};
@@ -40,6 +43,7 @@ struct PortInfo {
   Field<PortInfo, PortState> state{"state", 0x20, 27, 24};
   Field<PortInfo, u8> physical_state{"physical_state", 0x20, 23, 20};
   Field<PortInfo, u8> link_down_default{"link_down_default", 0x20, 19, 16};
+  Field<PortInfo, u8> m_key_protection{"m_key_protection", 0x20, 15, 14};
   Field<PortInfo, u8> lmc{"lmc", 0x20, 10, 8};
   Field<PortInfo, u8> speed_active{"speed_active", 0x20, 7, 4};
   Field<PortInfo, u8> speed_enabled{"speed_enabled", 0x20, 3, 0};
@@ -48,6 +52,7 @@ struct PortInfo {
   Field<PortInfo, u8> vl_capability{"vl_capability", 0x24, 23, 20};
   Field<PortInfo, u8> mtu_capability{"mtu_capability", 0x28, 19, 16};
   Field<PortInfo, u8> operational_vls{"operational_vls", 0x28, 7, 4};
+  Field<PortInfo, u16> m_key_violations{"m_key_violations", 0x2c, 31, 16};
   Field<PortInfo, u16> pkey_violations{"pkey_violations", 0x2c, 15, 0};
   Field<PortInfo, u16> qkey_violations{"qkey_violations", 0x30, 31, 16};
   Field<PortInfo, bool> client_reregister{"client_reregister", 0x30, 7, 7};
@@ -57,6 +62,7 @@ inline constexpr PortInfo port_info;
 
 inline constexpr u32 capability_is_sm = 1U << 1;
 inline constexpr u32 capability_sl_mapping = 1U << 6;
+inline constexpr u32 capability_connection_manager = 1U << 16;
 inline constexpr u32 capability_client_reregistration = 1U << 25;
 inline constexpr u64 link_local_prefix = 0xfe80'0000'0000'0000;
 inline constexpr u16 default_pkey = 0xffff;

@@ -156,15 +156,61 @@ TEST_F(Agent, MakesAnEventOfEachThingThatAManagerChanges) {
 
 TEST_F(Agent, ForwardsTheFirmwaresTrapUntilItIsRepressed) {
   const auto raise_trap = [&](u32 bit) {
-    inside(high).adapter->set_port_capabilities(1, high.port(1).info().capability_mask ^ bit);
+    agent_of(high).set_capability(1, bit, (high.port(1).info().capability_mask & bit) == 0);
     const u64 before = agent_of(low).status(1).manager_requests;
     run_for(30s);
     return agent_of(low).status(1).manager_requests - before;
   };
-  constexpr u32 connection_manager = 1U << 16;
-  EXPECT_EQ(raise_trap(connection_manager), 1);
+  constexpr u32 device_management = 1U << 19;
+  EXPECT_EQ(raise_trap(device_management), 1);
   agent_of(low).serve(Class::lid_routed, [](const Mad&, const Route&) { return true; });
-  EXPECT_GT(raise_trap(connection_manager), 1);
+  EXPECT_GT(raise_trap(device_management), 1);
+}
+
+TEST_F(Agent, ChangesOneCapabilityAndKeepsTheOthers) {
+  const u32 before = high.port(1).info().capability_mask;
+  agent_of(high).set_capability(1, mad::capability_is_sm, true);
+  EXPECT_EQ(high.port(1).info().capability_mask, before | mad::capability_is_sm);
+  agent_of(high).set_capability(1, mad::capability_is_sm, false);
+  EXPECT_EQ(high.port(1).info().capability_mask, before);
+}
+
+TEST_F(Agent, HoldsBackABurstThatIsLongerThanItsSendQueueUpToALimit) {
+  constexpr u32 queue = 64, held_back = 1024, too_many = 5;
+  u32 next = 0;
+  agent_of(high).serve(other_class, [&](const Mad& packet, const Route&) {
+    EXPECT_EQ(packet.get(header.modifier), next++);
+    return true;
+  });
+  const Route route = to_high(1);
+  const u64 before = low.usage().management_packets_dropped;
+  for (u32 i = 0; i < queue + held_back + too_many; ++i) {
+    agent_of(low).send(mad::make_request(other_class, Method::send, Attribute{1}, i), route);
+  }
+  run_for(100ms);
+  EXPECT_EQ(next, queue + held_back);
+  EXPECT_EQ(low.usage().management_packets_dropped - before, too_many);
+}
+
+TEST_F(Agent, IgnoresAndCountsRequestsWithoutTheMKey) {
+  constexpr u64 key = 0x1122'3344'5566'7788;
+  constexpr u8 hide_everything = 2;
+  const Route route = to_high(0);
+  set_port_info([&](auto& port) {
+    port.set(mad::port_info.m_key, key).set(mad::port_info.m_key_protection, hide_everything);
+  });
+  Mad get = mad::make_request(Class::lid_routed, Method::get, Attribute::port_info);
+  auto port = ask(Mad{get}.set(header.m_key, key), route).value().part<mad::PortInfo>(mad::data_offset);
+  port.set(mad::port_info.state, PortState{}).set(mad::port_info.physical_state, 0);
+  Mad set = Mad{get}.set(header.method, Method::set).set(header.m_key, key + 1);
+  set.set_part(mad::data_offset, port.set(mad::port_info.lid, Lid{99}));
+
+  EXPECT_FALSE(ask(get, route));
+  EXPECT_FALSE(ask(set, route));
+  EXPECT_EQ(dropped(), 2 * patience.attempts);
+  port = ask(get.set(header.m_key, key), route).value().part<mad::PortInfo>(mad::data_offset);
+  EXPECT_EQ(port.get(mad::port_info.lid), route.lid);
+  EXPECT_EQ(port.get(mad::port_info.m_key_violations), 2 * patience.attempts);
 }
 
 TEST_F(Agent, DropsAndCountsMalformedHeaders) {

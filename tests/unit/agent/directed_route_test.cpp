@@ -28,6 +28,30 @@ TEST(DirectedRoute, RequestRecordsItsLastHopAndItsAnswerStartsThere) {
   }
 }
 
+TEST(DirectedRoute, StartsOnlyByThePortThatItNames) {
+  const Mad request = arriving_request(2).set(header.hop_pointer, 0);
+  Mad started = request;
+  EXPECT_EQ(start_route(started, 1), Departure::leaves);
+  EXPECT_EQ(started.get(header.hop_pointer), 1);
+  EXPECT_EQ(start_route(started, 1), Departure::impossible);
+  EXPECT_EQ(start_route(started = request, 2), Departure::impossible);
+  EXPECT_EQ(start_route(Mad{request}.set(header.hop_count, 64), 1), Departure::impossible);
+  EXPECT_EQ(start_route(Mad{request}.set(header.hop_count, 0), 2), Departure::stays_here);
+
+  EXPECT_EQ(start_route((started = request).set(header.route_source, Lid{5}), 2), Departure::leaves);
+  EXPECT_EQ(started.get(header.hop_pointer), 0);
+}
+
+TEST(DirectedRoute, ProgramsResponseStartsByThePortThatItsRequestCameBy) {
+  Mad response = arriving_request(3);
+  ASSERT_TRUE(end_route(response, 2));
+  response.set(header.returning, true);
+  Mad copy = response;
+  EXPECT_EQ(start_route(copy, 1), Departure::impossible);
+  EXPECT_EQ(start_route(response, 2), Departure::leaves);
+  EXPECT_EQ(response.get(header.hop_pointer), 3);
+}
+
 TEST(DirectedRoute, EndNodeForwardsNothing) {
   EXPECT_FALSE(end_route(arriving_request(3).set(header.hop_pointer, 2), 1));
   EXPECT_FALSE(end_route(arriving_request(1).set(header.route_destination, Lid{5}), 1));

@@ -41,6 +41,7 @@ TEST(MadLayout, Header) {
       {"transaction", IB_MAD_TRID_F},
       {"attribute", IB_MAD_ATTRID_F},
       {"modifier", IB_MAD_ATTRMOD_F},
+      {"m_key", IB_MAD_MKEY_F},
       {"returning", IB_DRSMP_DIRECTION_F},
       {"hop_pointer", IB_DRSMP_HOPPTR_F},
       {"hop_count", IB_DRSMP_HOPCNT_F},
@@ -56,7 +57,9 @@ TEST(MadLayout, NodeInfo) {
       {"system_image_guid", IB_NODE_SYSTEM_GUID_F},
       {"node_guid", IB_NODE_GUID_F},
       {"port_guid", IB_NODE_PORT_GUID_F},
+      {"device_id", IB_NODE_DEVID_F},
       {"local_port", IB_NODE_LOCAL_PORT_F},
+      {"vendor_id", IB_NODE_VENDORID_F},
   });
 }
 
@@ -71,6 +74,9 @@ TEST(MadLayout, SwitchInfo) {
 
 TEST(MadLayout, PortInfo) {
   expect_same_bits<PortInfo>({
+      {"m_key", IB_PORT_MKEY_F},
+      {"m_key_protection", IB_PORT_MKEY_PROT_BITS_F},
+      {"m_key_violations", IB_PORT_MKEY_VIOL_F},
       {"gid_prefix", IB_PORT_GID_PREFIX_F},
       {"lid", IB_PORT_LID_F},
       {"sm_lid", IB_PORT_SMLID_F},
