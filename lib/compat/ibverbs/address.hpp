@@ -1,4 +1,4 @@
-// Addresses and MTUs, in libibverbs' form and the native one.
+// Addresses, rates and MTUs, in libibverbs' form and the native one.
 #pragma once
 
 #include <barehca/types.hpp>
@@ -8,8 +8,14 @@
 
 namespace barehca::ibverbs {
 
+inline constexpr std::uint32_t flow_label_mask = 0xfffff;
+
 Address native_address(const ibv_ah_attr& attributes);
 ibv_ah_attr verbs_address(const Address& address, std::uint8_t port);
+
+/// 0 Mb/s and IBV_RATE_MAX stand for no limit.
+std::uint32_t rate_mbps(std::uint8_t code);
+ibv_rate rate_code(std::uint32_t mbps);
 
 /// Refuses a code that is no MTU.
 std::uint32_t mtu_bytes(ibv_mtu code);

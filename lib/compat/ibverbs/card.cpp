@@ -1,19 +1,12 @@
 #include "lib/compat/ibverbs/card.hpp"
 
 #include <cstdio>
-#include <thread>
+#include <cstdlib>
+
+#include "lib/compat/ibverbs/threads.hpp"
 
 namespace barehca::ibverbs {
 namespace {
-
-using namespace std::chrono_literals;
-
-/// Programs take the LID as soon as the device is open, but a card that was just reset has none yet.
-constexpr auto port_patience = 30s;
-constexpr auto link_patience = 10s;
-
-/// How long an exit waits for other threads to leave the library.
-constexpr auto exit_patience = 2s;
 
 struct Registry {
   std::mutex mutex;
@@ -26,35 +19,26 @@ Registry& registry() {
   return only;
 }
 
-Device open_or_explain(const std::string& name) {
+Device open_or_explain(const std::string& name, Opening opening) {
   const auto log = [](LogLevel level, std::string_view line) {
     if (level <= LogLevel::warning) warn(line);
   };
   try {
-    return Device::open(name, {.log = log});
+    return Device::open(name, {.subnet_manager = opening.subnet_manager, .log = log});
   } catch (const Error& error) {
     warn(error.what());
     throw;
   }
 }
 
-/// By Linux's names, which configuration files and programs know.
 Listed list_entry(const DeviceInfo& info, Card& card) {
   Listed entry{{.node_type = IBV_NODE_CA, .transport_type = IBV_TRANSPORT_IB}, {}, &card};
-  std::snprintf(entry.name, sizeof entry.name, "%s", info.family == "mlx4" ? "mlx4_0" : "mthca0");
+  std::snprintf(entry.name, sizeof entry.name, "%s", device_name(info));
   std::snprintf(entry.dev_name, sizeof entry.dev_name, "barehca0");
   // No such folders exist. The usual ones may, for a card that the kernel drives.
   std::snprintf(entry.dev_path, sizeof entry.dev_path, "/sys/class/barehca_verbs/%s", entry.dev_name);
   std::snprintf(entry.ibdev_path, sizeof entry.ibdev_path, "/sys/class/barehca/%s", entry.name);
   return entry;
-}
-
-bool succeeds_by(std::chrono::steady_clock::time_point deadline, const std::function<bool()>& attempt) {
-  while (!attempt()) {
-    if (std::chrono::steady_clock::now() > deadline) return false;
-    std::this_thread::yield();
-  }
-  return true;
 }
 
 void release(Object& object) {
@@ -65,20 +49,25 @@ void release(Object& object) {
 
 }  // namespace
 
-Card::Card(std::string name)
+Card::Card(std::string name, Opening opening)
     : name_{std::move(name)},
-      device_{open_or_explain(name_)},
+      device_{open_or_explain(name_, opening)},
       info_{device_.info()},
       listed_{list_entry(info_, *this)} {}
 
-Card& Card::named(const std::string& name) {
+Card& Card::chosen(Opening opening) {
+  const char* const name = secure_getenv("BAREHCA_DEVICE");
+  return named(name != nullptr ? name : "", opening);
+}
+
+Card& Card::named(const std::string& name, Opening opening) {
   [[maybe_unused]] static const int watching =
       pthread_atfork([] { registry().mutex.lock(); }, [] { registry().mutex.unlock(); }, disown_all);
   const std::scoped_lock lock{registry().mutex};
   for (Card* card : registry().cards) {
     if (card->name_ == name && !card->inherited_) return *card;
   }
-  return *registry().cards.emplace_back(new Card{name});
+  return *registry().cards.emplace_back(new Card{name, opening});
 }
 
 Card* Card::at(std::string_view path) {
@@ -105,26 +94,8 @@ int Card::control(const std::function<void()>& action) noexcept {
 
 void Card::start() {
   if (events_) return;
-  wait_for_a_port();
+  wait_for_a_port(device_);
   events_.emplace(device_);
-}
-
-// Programs use port 1 unless told otherwise, so another port will do only if that one has no link.
-void Card::wait_for_a_port() {
-  constexpr auto turn = 50ms;
-  std::string trouble;
-  for (auto waited = 0ms; waited < port_patience; waited += turn) {
-    try {
-      return device_.port(1).wait_active(turn);
-    } catch (const Error& error) {
-      trouble = error.what();
-    }
-    if (waited < link_patience || device_.port(1).info().state != PortState::down) continue;
-    for (std::uint8_t port = 2; port <= info_.ports; ++port) {
-      if (device_.port(port).info().state == PortState::active) return;
-    }
-  }
-  warn(trouble);
 }
 
 void Card::adopt(std::unique_ptr<Object> object, const std::function<void()>& fill) {
@@ -174,14 +145,14 @@ int Card::close(Context& context) noexcept {
 // The exit may come from a signal handler that interrupted one of our calls, whose lock is then never
 // freed. In that case the card is left to the kernel, as if the process had been killed.
 void Card::shut_down() noexcept {
-  const auto deadline = std::chrono::steady_clock::now() + exit_patience;
+  const ExitPatience patience;
   std::unique_lock lock{mutex_, std::defer_lock};
-  if (!succeeds_by(deadline, [&] { return lock.try_lock(); })) return;
+  if (!patience.until([&] { return lock.try_lock(); })) return;
   closed_ = true;
-  if (events_ && !succeeds_by(deadline, [&] { return events_->try_stop(); })) return;
+  if (events_ && !patience.until([&] { return events_->try_stop(); })) return;
   for (const auto& [serial, object] : objects_) {
     GroupLock* const group = object->group();
-    if (group != nullptr && !succeeds_by(deadline, [&] { return group->try_close(); })) return;
+    if (group != nullptr && !patience.until([&] { return group->try_close(); })) return;
   }
   for (const auto& [serial, object] : objects_) object->release();
   device_ = {};

@@ -3,6 +3,7 @@
 
 #include "lib/compat/ibverbs/boundary.hpp"
 #include "lib/compat/ibverbs/events.hpp"
+#include "lib/compat/ibverbs/shared.hpp"
 
 namespace barehca::ibverbs {
 
@@ -18,7 +19,10 @@ struct Listed : ibv_device {
 class Card : Immovable {
  public:
   /// Opens it unless this process has. If that fails, it says why on the standard error and throws.
-  static Card& named(const std::string& name);
+  static Card& named(const std::string& name, Opening opening = {});
+
+  /// The same, for the one that BAREHCA_DEVICE names.
+  static Card& chosen(Opening opening = {});
 
   static Card& of(ibv_device* device) { return *static_cast<Listed*>(device)->card; }
 
@@ -64,9 +68,8 @@ class Card : Immovable {
   [[nodiscard]] Events& events() noexcept { return *events_; }
 
  private:
-  explicit Card(std::string name);
+  Card(std::string name, Opening opening);
 
-  void wait_for_a_port();
   void adopt(std::unique_ptr<Object> object, const std::function<void()>& fill);
   void remove(Object& object);
   void shut_down() noexcept;

@@ -117,8 +117,7 @@ using namespace barehca::ibverbs;
 
 // A card that cannot be opened is left out, as libibverbs leaves out one that it has no driver for.
 ibv_device** ibv_get_device_list(int* num_devices) {
-  const char* const name = secure_getenv("BAREHCA_DEVICE");
-  ibv_device* const device = pointer_from([&] { return Card::named(name != nullptr ? name : "").listed(); });
+  ibv_device* const device = pointer_from([] { return Card::chosen().listed(); });
   if (num_devices != nullptr) *num_devices = device != nullptr ? 1 : 0;
   return pointer_from([&] { return new ibv_device* [2] { device, nullptr }; });
 }

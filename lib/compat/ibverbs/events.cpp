@@ -3,10 +3,9 @@
 #include <sys/epoll.h>
 
 #include <algorithm>
-#include <csignal>
-#include <thread>
 
 #include "lib/compat/ibverbs/card.hpp"
+#include "lib/compat/ibverbs/threads.hpp"
 
 namespace barehca::ibverbs {
 namespace {
@@ -74,20 +73,6 @@ std::uint64_t take_wake_ups(Cq& cq) {
   return guard ? cq.native.acknowledge() : 0;
 }
 
-/// So that a thread started meanwhile never takes one of the program's signals.
-class SignalsBlocked : Immovable {
- public:
-  SignalsBlocked() {
-    sigset_t all;
-    sigfillset(&all);
-    pthread_sigmask(SIG_SETMASK, &all, &before_);
-  }
-  ~SignalsBlocked() { pthread_sigmask(SIG_SETMASK, &before_, nullptr); }
-
- private:
-  sigset_t before_{};
-};
-
 std::optional<Notice> next_notice(Card& card, std::shared_ptr<Mailbox> mailbox) {
   if (card.is_inherited()) {
     errno = EPERM;
@@ -109,8 +94,7 @@ Events::Events(Device& device) : device_{device}, sources_{epoll_create1(EPOLL_C
   while (device_.next_event()) {
   }
   add_source(device_.event_descriptor(), device_tag);
-  const SignalsBlocked blocked;
-  std::thread{&Events::run, this}.detach();
+  start_thread("barehca-ibverbs", [this] { run(); });
 }
 
 void Events::add_source(int descriptor, std::uint64_t tag) {
@@ -144,7 +128,6 @@ void Events::forget(Object& object) {
 }
 
 void Events::run() {
-  pthread_setname_np(pthread_self(), "barehca-ibverbs");
   for (;;) {
     epoll_event ready{};
     if (epoll_wait(sources_.get(), &ready, 1, -1) != 1) {

@@ -5,6 +5,7 @@
 #include <map>
 #include <mutex>
 
+#include "lib/base/descriptor.hpp"
 #include "lib/compat/ibverbs/objects.hpp"
 
 namespace barehca::ibverbs {

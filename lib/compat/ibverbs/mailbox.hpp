@@ -4,7 +4,7 @@
 #include <deque>
 #include <optional>
 
-#include "lib/base/descriptor.hpp"
+#include "lib/compat/ibverbs/readiness.hpp"
 #include "lib/compat/ibverbs/verbs.hpp"
 
 namespace barehca::ibverbs {
@@ -16,16 +16,10 @@ struct Notice {
   ibv_async_event event;  ///< On a completion channel, only `element.cq` counts.
 };
 
-/// The descriptor is a socket that holds one byte while any notice waits. Waiting on it therefore behaves
-/// as a read of the kernel's descriptor does: with O_NONBLOCK, SA_RESTART and pthread_cancel().
 class Mailbox {
  public:
-  Mailbox();
-
-  [[nodiscard]] int descriptor() const noexcept { return reader_.get(); }
-
-  /// Until a notice may be there. False, with errno set, if it would block or was interrupted.
-  [[nodiscard]] bool wait() const;
+  [[nodiscard]] int descriptor() const noexcept { return readiness_.descriptor(); }
+  [[nodiscard]] bool wait() const { return readiness_.wait(); }
 
   // These need the lock of Events.
   void put(const Notice& notice);
@@ -33,9 +27,7 @@ class Mailbox {
   void withdraw(const Object& subject);
 
  private:
-  void clear_if_empty() const;
-
-  Descriptor reader_, writer_;
+  Readiness readiness_;
   std::deque<Notice> notices_;
 };
 
