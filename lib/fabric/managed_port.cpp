@@ -39,9 +39,15 @@ Job<> ManagedPort::address_switch(Lid lid, Lid manager) {
   return set(with_address(unchanged(), lid, manager));
 }
 
-/// The new manager knows of no multicast joins, so the port's clients are told to repeat theirs.
+u32 ManagedPort::rate_mbps() const {
+  return mad::lanes(info_.get(port_info.width_active)) * mad::lane_mbps(info_.get(port_info.speed_active));
+}
+
 Job<> ManagedPort::set_manager(Lid manager) {
-  if (manager_lid() == manager) co_return;
+  if (manager_lid() != manager) co_await introduce_manager(manager);
+}
+
+Job<> ManagedPort::introduce_manager(Lid manager) {
   const bool may_tell = has_capability(mad::capability_client_reregistration);
   co_await set(unchanged().set(port_info.sm_lid, manager).set(port_info.client_reregister, may_tell));
 }

@@ -20,6 +20,9 @@ class ManagedPort {
   [[nodiscard]] PortState state() const { return info_.get(mad::port_info.state); }
   [[nodiscard]] Lid lid() const { return info_.get(mad::port_info.lid); }
   [[nodiscard]] Lid manager_lid() const { return info_.get(mad::port_info.sm_lid); }
+  [[nodiscard]] u64 gid_prefix() const { return info_.get(mad::port_info.gid_prefix); }
+  [[nodiscard]] u32 mtu() const { return mad::mtu_bytes(info_.get(mad::port_info.neighbour_mtu)); }
+  [[nodiscard]] u32 rate_mbps() const;
 
   /// A full subnet manager runs here. An SM LID proves nothing: it outlives the manager that set it.
   [[nodiscard]] bool hosts_manager() const { return has_capability(mad::capability_is_sm); }
@@ -28,6 +31,9 @@ class ManagedPort {
   Job<> configure_card(Lid lid, Lid manager, const ManagedPort& far_end);
   Job<> configure_switch_port(const ManagedPort& far_end);
   Job<> address_switch(Lid lid, Lid manager);
+
+  /// Names the port's manager, and tells its clients to repeat their multicast joins.
+  Job<> introduce_manager(Lid manager);
 
   /// These send nothing if it is so already.
   Job<> set_manager(Lid manager);

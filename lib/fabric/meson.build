@@ -1,11 +1,17 @@
 fabric_lib = static_library('fabric',
+  'administrator.cpp',
+  'census.cpp',
+  'group_table.cpp',
   'link_manager.cpp',
   'managed_port.cpp',
   'messenger.cpp',
   'port_manager.cpp',
+  'records.cpp',
+  'sa_format.cpp',
   'subnet_manager.cpp',
+  'survey.cpp',
   'switch_manager.cpp',
   'switch_tables.cpp',
-  dependencies: agent_dep,
+  dependencies: [agent_dep, ipoib_dep],
 )
-fabric_dep = declare_dependency(link_with: fabric_lib, dependencies: agent_dep)
+fabric_dep = declare_dependency(link_with: fabric_lib, dependencies: [agent_dep, ipoib_dep])

@@ -19,7 +19,7 @@ Instant PortManager::progress(Instant now) {
   for (;;) {
     if (sweep_ && !sweep_->done()) return Instant::max();
     if (sweep_) finish_sweep(now);
-    if (std::exchange(trapped_, false)) resume_at_ = std::min(resume_at_, now + SwitchManager::head_start);
+    if (std::exchange(sweep_soon_, false)) resume_at_ = std::min(resume_at_, now + SwitchManager::head_start);
     if (now < resume_at_) return resume_at_;
     sweep_.emplace(sweep());
   }
@@ -35,7 +35,17 @@ bool PortManager::has_nothing_to_do() const {
 void PortManager::note_trap() {
   if (!switch_) return;
   switch_->note_change();
-  trapped_ = true;
+  sweep_soon_ = true;
+}
+
+void PortManager::check_incumbent() {
+  if (switch_ && has_swept_ && !sweep_ && !stood_down_ && !is_in_charge()) sweep_soon_ = true;
+}
+
+bool PortManager::is_in_charge() const {
+  const PortInfo port = messenger_.status().info;
+  return port.state >= PortState::armed && port.sm_lid == port.lid && !stood_down_ &&
+         (port.capability_mask & mad::capability_is_sm) == 0;
 }
 
 Job<Outcome> PortManager::sweep() {

@@ -16,6 +16,12 @@ class PortManager : Immovable {
 
   void note_trap();
 
+  /// The manager in charge has left a request unanswered, and may be gone.
+  void check_incumbent();
+
+  /// Whether the port's manager is this one, and no other has been seen.
+  [[nodiscard]] bool is_in_charge() const;
+
  private:
   [[nodiscard]] bool has_nothing_to_do() const;
   Job<Outcome> sweep();
@@ -32,7 +38,7 @@ class PortManager : Immovable {
   Lid manager_lid_{};
   Instant resume_at_{};
   Duration retry_pause_{};
-  bool trapped_ = false;
+  bool sweep_soon_ = false;
   bool has_swept_ = false;
   bool stood_down_ = false;
 };

@@ -1,5 +1,7 @@
 #include "lib/fabric/switch_manager.hpp"
 
+#include <algorithm>
+
 namespace barehca::fabric {
 namespace {
 
@@ -10,8 +12,12 @@ constexpr Outcome too_large = stand_down("the subnet has more than one switch");
 /// Long enough for the manager in charge to finish with a port, however busy its host is.
 constexpr Duration time_for_incumbent = std::chrono::seconds{1};
 
-bool is_card(const Mad& response) {
-  return data_of<mad::NodeInfo>(response).get(node_info.type) == mad::NodeType::channel_adapter;
+/// Nothing if the subnet is for this manager.
+std::optional<Outcome> refusal_of(const Survey& found) {
+  const auto hosts_manager = [](const Cabled& cable) { return cable.card.hosts_manager(); };
+  if (std::ranges::any_of(found.others, hosts_manager)) return another_is_running;
+  if (found.has_other_switch) return too_large;
+  return std::nullopt;
 }
 
 }  // namespace
@@ -63,8 +69,8 @@ Job<SwitchManager::Incumbent> SwitchManager::find_incumbent() {
 
 /// Nothing is written before the survey has shown that the subnet is ours to manage.
 Job<Outcome> SwitchManager::take_charge() {
-  const Survey found = co_await survey();
-  if (found.refusal) co_return *found.refusal;
+  const Survey found = co_await survey_switch(messenger_, ports_, own_.number);
+  if (const auto refusal = refusal_of(found)) co_return *refusal;
   co_await tables_.program();
 
   const Lid predecessor = switch_.manager_lid();
@@ -79,6 +85,7 @@ Job<Outcome> SwitchManager::take_charge() {
   co_await own_.card.set_manager(lid);
   co_await switch_.address_switch(*tables_.lid_of(0), lid);
   in_charge_ = true;
+  has_predecessors_lid_ = lid == predecessor;
   ports_are_tended_ = false;
   co_await bring_up_own_port();
   co_return Outcome{head_start};  // in which a rival that was as quick will have written too
@@ -106,9 +113,9 @@ Job<Outcome> SwitchManager::tend_ports() {
   ports_are_tended_ = true;  // unless a trap comes meanwhile
   bool failed = false;
   try {
-    Survey found = co_await survey();
-    if (found.refusal) co_return *found.refusal;
-    if (!found.everyone_answered) ports_are_tended_ = false;
+    Survey found = co_await survey_switch(messenger_, ports_, own_.number);
+    if (const auto refusal = refusal_of(found)) co_return *refusal;
+    if (!found.silent.empty()) ports_are_tended_ = false;
     for (Cabled& cable : found.others) {
       try {
         co_await tend(cable);
@@ -119,47 +126,12 @@ Job<Outcome> SwitchManager::tend_ports() {
   } catch (const SweepFailed&) {
     failed = true;
   }
-  if (!failed) co_return Outcome{longest_pause};
-  ports_are_tended_ = false;
-  throw SweepFailed{};
-}
-
-Job<SwitchManager::Survey> SwitchManager::survey() {
-  std::vector<Cabled> cables;
-  std::vector<Mad> requests;
-  for (u32 port = 1; port <= ports_; ++port) {
-    const auto number = static_cast<u8>(port);
-    if (number == own_.number) continue;
-    cables.push_back(
-        {number, {messenger_, Path::neighbour(), number}, {messenger_, Path::beyond(number), 0}});
-    requests.push_back(cables.back().switch_port.read_request());
+  if (failed) {
+    ports_are_tended_ = false;
+    throw SweepFailed{};
   }
-  const std::vector<Mad> switch_ports = co_await messenger_.ask_all(std::exchange(requests, {}));
-  for (std::size_t index = 0; index < cables.size(); ++index)
-    cables[index].switch_port.take(switch_ports[index]);
-  std::erase_if(cables, [](const Cabled& cable) { return cable.switch_port.state() == PortState::down; });
-
-  for (const Cabled& cable : cables) {
-    requests.push_back(
-        messenger_.request(Path::beyond(cable.number), mad::Method::get, mad::Attribute::node_info));
-    requests.push_back(cable.card.read_request());
-  }
-  const Messenger::Responses responses = co_await messenger_.try_all(std::move(requests));
-  Survey found;
-  auto response = responses.begin();
-  for (Cabled& cable : cables) {
-    const std::optional<Mad>& node = *response++;
-    const std::optional<Mad>& port = *response++;
-    if (node && !is_card(*node)) found.refusal = too_large;
-    if (node && port) {
-      cable.card.take(*port);
-      if (cable.card.hosts_manager()) found.refusal = another_is_running;
-      found.others.push_back(cable);
-    } else {
-      found.everyone_answered = false;
-    }
-  }
-  co_return found;
+  has_predecessors_lid_ = false;
+  co_return Outcome{longest_pause};
 }
 
 Job<> SwitchManager::arm(Cabled& cable) {
@@ -181,6 +153,8 @@ Job<> SwitchManager::tend(Cabled& cable) {
     co_await arm(cable);
     co_await cable.switch_port.advance_to(PortState::active);
     co_await cable.card.advance_to(PortState::active);
+  } else if (has_predecessors_lid_) {
+    co_await cable.card.introduce_manager(switch_.manager_lid());
   }
   co_await cable.card.set_manager(switch_.manager_lid());
 }

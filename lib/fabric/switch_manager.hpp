@@ -1,6 +1,6 @@
 #pragma once
 
-#include "lib/fabric/managed_port.hpp"
+#include "lib/fabric/survey.hpp"
 #include "lib/fabric/sweep.hpp"
 #include "lib/fabric/switch_tables.hpp"
 
@@ -26,24 +26,10 @@ class SwitchManager : Immovable {
  private:
   enum class Incumbent : u8 { nobody, self, built_in, foreign };
 
-  /// A cable of the switch, with a card at its far end.
-  struct Cabled {
-    u8 number;
-    ManagedPort switch_port;
-    ManagedPort card;
-  };
-
-  struct Survey {
-    std::vector<Cabled> others;
-    bool everyone_answered = true;
-    std::optional<Outcome> refusal;  ///< The subnet is not for this manager.
-  };
-
   Job<Incumbent> find_incumbent();
   Job<Outcome> take_charge();
   Job<bool> bring_up_own_port();
   Job<Outcome> tend_ports();
-  Job<Survey> survey();
   Job<> arm(Cabled& cable);
   Job<> tend(Cabled& cable);
 
@@ -55,6 +41,7 @@ class SwitchManager : Immovable {
   u64 sets_heard_ = 0;
   bool in_charge_ = false;
   bool ports_are_tended_ = false;
+  bool has_predecessors_lid_ = false;  // so that no port can tell that its manager has changed
 };
 
 }  // namespace barehca::fabric

@@ -11,7 +11,8 @@ using mad::switch_info;
 
 constexpr u8 no_port = 0xff;
 constexpr u32 lids_per_unicast_block = mad::smp_data_size;
-constexpr u32 unicast_lids = 0xc000, multicast_lids = 0x4000;
+constexpr u32 lids_per_multicast_block = mad::smp_data_size / sizeof(u16);
+constexpr u32 unicast_lids = 0xc000, most_multicast_lids = 0x3fff;
 
 }  // namespace
 
@@ -34,6 +35,11 @@ Job<> SwitchTables::program() {
   co_await messenger_.ask_all(multicast_requests());
   co_await messenger_.ask_all(unicast_requests(Method::set));
   co_await set_info(false);
+}
+
+u32 SwitchTables::multicast_lids() const {
+  const u32 capacity = std::min(info_.get(switch_info.multicast_capacity), most_multicast_lids);
+  return static_cast<u32>(round_down(capacity, lids_per_multicast_block));
 }
 
 std::optional<Lid> SwitchTables::lid_of(u8 port) const {
@@ -75,8 +81,8 @@ std::vector<Mad> SwitchTables::unicast_requests(Method method) const {
 
 /// A block has 16 ports' bits for each of 32 LIDs. Cards drop what is for groups that they are not in.
 std::vector<Mad> SwitchTables::multicast_requests() const {
-  constexpr u32 ports_per_entry = 16, lids_per_block = mad::smp_data_size / sizeof(u16), position_shift = 28;
-  const u32 blocks = std::min(info_.get(switch_info.multicast_capacity), multicast_lids) / lids_per_block;
+  constexpr u32 ports_per_entry = 16, position_shift = 28;
+  const u32 blocks = multicast_lids() / lids_per_multicast_block;
   std::vector<Mad> requests;
   for (u32 position = 0; position * ports_per_entry <= ports_; ++position) {
     const u32 ports_here = std::min(ports_per_entry, ports_ + 1U - position * ports_per_entry);
@@ -85,7 +91,7 @@ std::vector<Mad> SwitchTables::multicast_requests() const {
     for (u32 block = 0; block < blocks; ++block) {
       Mad& request = requests.emplace_back(messenger_.request(
           Path::neighbour(), Method::set, Attribute::multicast_table, position << position_shift | block));
-      for (u32 slot = 0; slot < lids_per_block; ++slot) {
+      for (u32 slot = 0; slot < lids_per_multicast_block; ++slot) {
         store_be<u16>(&request.bytes[mad::data_offset + slot * sizeof(u16)], entry);
       }
     }

@@ -21,6 +21,9 @@ class SwitchTables {
   [[nodiscard]] bool ports_have_changed() const { return info_.get(mad::switch_info.ports_changed); }
   Job<> acknowledge_changes() { return set_info(true); }
 
+  /// How many program() sends to every port.
+  [[nodiscard]] u32 multicast_lids() const;
+
   /// Port 0 is the switch itself.
   [[nodiscard]] std::optional<Lid> lid_of(u8 port) const;
   [[nodiscard]] std::optional<u8> port_of(Lid lid) const;

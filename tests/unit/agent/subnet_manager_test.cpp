@@ -19,6 +19,9 @@ class Tap final : public agent::MadService {
   explicit Tap(MadService& real) : real_{real} {}
 
   [[nodiscard]] agent::PortStatus status(u8 port) const override { return real_.status(port); }
+  [[nodiscard]] u16 pkey(u8 port, u32 index) const override { return real_.pkey(port, index); }
+  void set_capability(u8 port, u32 bit, bool on) override { real_.set_capability(port, bit, on); }
+  void count_dropped() override { real_.count_dropped(); }
   void serve(mad::Class kind, Handler handler) override { real_.serve(kind, std::move(handler)); }
   void send(const Mad& packet, const agent::Route& route) override { real_.send(packet, route); }
 
