@@ -3,7 +3,7 @@
 #include <barehca/export.h>
 
 #include <barehca/detail/handle.hpp>
-#include <barehca/types.hpp>
+#include <barehca/subnet.hpp>
 
 namespace barehca {
 
@@ -45,7 +45,7 @@ struct PortCounters {
   std::uint64_t management_drops = 0;
 };
 
-/// Every call but number() asks the card.
+/// Every call from info() to wait_active() asks the card.
 class BHCA_API Port : public detail::Handle<detail::DeviceObject> {
  public:
   [[nodiscard]] std::uint8_t number() const noexcept { return number_; }
@@ -57,6 +57,22 @@ class BHCA_API Port : public detail::Handle<detail::DeviceObject> {
 
   /// At the timeout, the Error says whether a cable or a subnet manager is missing.
   void wait_active(Timeout timeout) const;
+
+  /// Asks the subnet manager for the way to the port with that GID, which may be this one.
+  [[nodiscard]] PathRecord find_path(const Gid& destination, Timeout timeout,
+                                     const PathOptions& options = {}) const;
+
+  /// Begins to join a multicast group, and returns at once. With a GID of zeros, the subnet manager makes a
+  /// new group. To receive, also attach a queue pair.
+  [[nodiscard]] Membership join(const Gid& group, const JoinOptions& options = {});
+
+  /// From now on the port answers ARP for this IPv4 address, and for no earlier one. Port 1 starts with the
+  /// one that BAREHCA_IP in the environment gives.
+  void set_ip(const std::optional<IpInterface>& ip);
+  [[nodiscard]] std::optional<IpInterface> ip() const;
+
+  /// Asks by ARP which port has that address. It must lie within this port's own prefix.
+  [[nodiscard]] Gid resolve(const IpAddress& address, Timeout timeout) const;
 
  private:
   friend detail::Internals;

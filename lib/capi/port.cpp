@@ -1,16 +1,9 @@
+#include "lib/capi/port.hpp"
+
 #include "lib/capi/convert.hpp"
-#include "lib/capi/handles.hpp"
 
 using namespace barehca;
 using namespace barehca::capi;
-
-namespace {
-
-Port port_of(const bhca_device* device, uint32_t port) {
-  return required(device, "device").handle.port(narrow<u8>(port, "port"));
-}
-
-}  // namespace
 
 int bhca_wait_active(const bhca_device* device, uint32_t port, int64_t timeout) {
   return guarded([&] { port_of(device, port).wait_active(Timeout{timeout}); });

@@ -9,6 +9,8 @@ namespace {
 
 using namespace std::chrono_literals;
 
+constexpr Timeout time_for_last_words = 500ms;
+
 DeviceInfo describe_device(provider::Adapter& adapter, const pci::Function& function) {
   const auto node = agent::query_node(adapter);
   DeviceInfo info = adapter.describe();
@@ -43,8 +45,9 @@ Duration polling_pause(Duration waited, bool virtual_time) {
 
 }  // namespace
 
-DeviceObject::DeviceObject(provider::Slot claimed, const DeviceOptions& wanted)
+DeviceObject::DeviceObject(provider::Slot claimed, const DeviceOptions& wanted, bool as_companion)
     : options{wanted},
+      is_companion{as_companion},
       model{std::move(claimed.model)},
       on_empty_poll{std::move(claimed.on_empty_poll)},
       function{std::move(claimed.function)},
@@ -54,8 +57,21 @@ DeviceObject::DeviceObject(provider::Slot claimed, const DeviceOptions& wanted)
       info{describe_device(*adapter, *function)},
       loop{*adapter, *dma, function->clock(), options, log} {
   if (claimed.companion) {
-    companion = std::make_unique<DeviceObject>(std::move(*claimed.companion), companion_options(options));
+    companion =
+        std::make_unique<DeviceObject>(std::move(*claimed.companion), companion_options(options), true);
   }
+  try {
+    verbs::start_resident_services(*this);
+  } catch (...) {
+    loop.stop();
+    throw;
+  }
+}
+
+/// The services go first, since they use the members below the loop.
+DeviceObject::~DeviceObject() {
+  if (loop.has_last_words()) wait_until([this] { return !loop.has_last_words(); }, time_for_last_words);
+  loop.stop();
 }
 
 void DeviceObject::progress() {

@@ -11,7 +11,17 @@ namespace barehca::detail {
 struct DeviceObject : Object {
   static constexpr const char* noun = "device";
 
-  DeviceObject(provider::Slot claimed, const DeviceOptions& wanted);
+  DeviceObject(provider::Slot claimed, const DeviceOptions& wanted, bool as_companion = false);
+  ~DeviceObject();
+
+  /// The device's one T, which is made as T(*this) at first use. The result holds the loop's lock.
+  template <std::derived_from<verbs::Service> T>
+  verbs::Locked<T> service() {
+    return verbs::Locked<T>{loop, *this};
+  }
+
+  /// For a service: neither this handle nor any that is made from it keeps the device alive.
+  Device borrow() { return Internals::handle(std::shared_ptr<DeviceObject>{std::shared_ptr<void>{}, this}); }
 
   /// Device::progress(): nothing if a thread does it.
   void progress();
@@ -21,6 +31,7 @@ struct DeviceObject : Object {
   bool wait_until(const std::function<bool()>& ready, Timeout timeout, const verbs::Signal* signal = nullptr);
 
   const DeviceOptions options;
+  const bool is_companion;
   const std::shared_ptr<Model> model;
   const std::function<void()> on_empty_poll;
   const std::unique_ptr<pci::Function> function;

@@ -1,0 +1,11 @@
+// The one place where lib/verbs names the services above it.
+#include "lib/subnet/subnet.hpp"
+#include "lib/verbs/device_object.hpp"
+
+namespace barehca::verbs {
+
+void start_resident_services(detail::DeviceObject& device) {
+  if (!device.is_companion) subnet::take_ip_from_environment(device);
+}
+
+}  // namespace barehca::verbs
