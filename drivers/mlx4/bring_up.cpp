@@ -45,8 +45,8 @@ FirmwareInfo query_firmware(Firmware& firmware, const common::FirmwareVersion& l
 // Some boards are burnt for larger pages. If the firmware will not change that, its limits will show it.
 CardLimits run_firmware(Firmware& firmware) {
   firmware.run({op::run_fw});
-  firmware.submit({.opcode = op::mod_stat_cfg,
-                   .input = Image<layout::ModStatCfg>{}.set(layout::mod_stat_cfg.set_page_size, true)});
+  firmware.attempt({.opcode = op::mod_stat_cfg,
+                    .input = Image<layout::ModStatCfg>{}.set(layout::mod_stat_cfg.set_page_size, true)});
   return query_limits(firmware);
 }
 

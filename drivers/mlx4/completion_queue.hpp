@@ -15,6 +15,7 @@ class Cq final : public common::Cq {
   [[nodiscard]] u8* first_cqe(const RingMemory& memory) const noexcept;
   [[nodiscard]] std::unique_ptr<RingMemory> make_ring(u32 size, u32 next_counter) const;
   Image<layout::CqContext> prepare(const Hca& hca);
+  [[nodiscard]] u64 entry_stride() const noexcept override { return cqe_bytes_; }
   void move_to_new_ring(u32 new_entries) override;
 
   u64 cqe_bytes_;

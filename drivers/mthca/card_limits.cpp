@@ -56,6 +56,7 @@ CardLimits decode_limits(const Image<common::DevLim>& image, const Chip& chip, u
   const u64 mpt_bytes =
       chip.mode == Mode::mem_free ? answer.entry_bytes(dev_lim.mpt_bytes) : layout::Mpt::size;
   CardLimits limits{common::decode_shared_limits(answer, uar_bar_bytes, mpt_bytes), chip.mode};
+  answer.within(dev_lim.log_reserved_eqs, 0, log2_up(most_eqs) - 1);
   limits.eqs =
       answer.population(own.log_eqs, dev_lim.log_reserved_eqs, answer.entry_bytes(dev_lim.eqc_bytes));
   limits.uars.entry_bytes = answer.entry_bytes(own.uar_scratch_bytes);

@@ -5,6 +5,9 @@
 
 namespace barehca::mthca {
 
+/// As many as the arm register's low word has bits for.
+inline constexpr u64 most_eqs = 32;
+
 struct CardLimits : common::CardLimits {
   Mode mode;
   u64 eqpc_bytes;

@@ -7,7 +7,6 @@
 namespace barehca::mthca {
 namespace {
 
-constexpr u64 most_eqs = 32;                 // the arm register's low word
 constexpr u64 most_uarc_bytes = 256 * 1024;  // what Linux uses
 constexpr u64 rdb_address_limit = u64{1} << 32;
 

@@ -46,6 +46,12 @@ class Cq : Immovable {
   /// The same for the CQ's whole life, resizes included.
   virtual detail::CompletionRing* ring() noexcept = 0;
 
+  /// How many completions a poll would find. It changes nothing, so another thread may ask for an estimate.
+  [[nodiscard]] virtual u32 waiting() const noexcept = 0;
+
+  /// The first of them as the card wrote it. Empty if there is none.
+  [[nodiscard]] virtual ConstBytes next_entry() const noexcept = 0;
+
   virtual void arm(Wake wake) noexcept = 0;
   virtual void resize(u32 depth) = 0;
 };
@@ -56,6 +62,10 @@ class Srq : Immovable {
   [[nodiscard]] virtual u32 number() const noexcept = 0;
   [[nodiscard]] virtual SrqSizes sizes() const noexcept = 0;
   virtual detail::ReceiveQueue* receive_queue() noexcept = 0;
+
+  /// Receives that were posted and have not been polled. Another thread may ask for an estimate.
+  [[nodiscard]] virtual u32 outstanding() const noexcept = 0;
+
   virtual void arm(u32 limit) = 0;
   virtual u32 query_limit() = 0;
 };

@@ -14,9 +14,6 @@ constexpr Duration silence_after_reset = 1s;
 constexpr Duration longest_reset = 10s;
 constexpr Duration reset_poll_interval = 100ms;
 
-// VFIO answers for the vendor id from its shadow; the class code comes from the card.
-bool answers(pci::Function& function) { return function.read_config(PCI_CLASS_REVISION, 4) != ~0U; }
-
 void require_answer(pci::Function& function) {
   if (!answers(function)) {
     fail(std::errc::no_such_device,
@@ -69,6 +66,15 @@ void reset_by_register(pci::Function& function) {
 }
 
 }  // namespace
+
+// VFIO answers for the vendor id from its shadow; the class code comes from the card.
+bool answers(pci::Function& function) noexcept { return function.read_config(PCI_CLASS_REVISION, 4) != ~0U; }
+
+u64 bar_address(pci::Function& function, u32 bar) noexcept {
+  const u32 at = PCI_BASE_ADDRESS_0 + bar * sizeof(u32);
+  return (u64{function.read_config(at + sizeof(u32), 4)} << 32 | function.read_config(at, 4)) &
+         PCI_BASE_ADDRESS_MEM_MASK;
+}
 
 void set_bus_mastering(pci::Function& function, bool on) noexcept {
   const u32 others = function.read_config(PCI_COMMAND, 2) &

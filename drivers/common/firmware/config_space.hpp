@@ -9,6 +9,12 @@ inline constexpr u64 register_bar_bytes = 1 << 20;
 inline constexpr u32 uar_bar = 2;
 inline constexpr u64 uar_bytes = 4096;
 
+/// False for a card that is gone, or in reset.
+bool answers(pci::Function& function) noexcept;
+
+/// Where a 64-bit BAR lies on the bus.
+u64 bar_address(pci::Function& function, u32 bar) noexcept;
+
 /// Returns once the card has seen it. Memory decoding is left on.
 void set_bus_mastering(pci::Function& function, bool on) noexcept;
 

@@ -14,6 +14,7 @@ constexpr Duration longest_pause = 1ms;
 constexpr Duration health_interval = 100ms;
 constexpr Duration longest_timeout = 24h;
 
+constexpr const char* gone = "it no longer answers on the PCI bus";
 constexpr const char* reopen = "close the device and open it again";
 constexpr const char* report =
     "close the device and open it again; if it recurs, report it with a command trace (--trace)";
@@ -65,6 +66,24 @@ const char* catastrophe_kind(u32 first_word) {
     default:
       return "unknown kind";
   }
+}
+
+/// The answer to a query word by word, since a card may set fields that the driver has no name for.
+std::string raw_answer(const Command& command) {
+  if (!std::string_view{command.opcode.name}.starts_with("QUERY_")) return {};
+  const ConstBytes bytes = command.output.bytes;
+  std::string words;
+  for (std::size_t at = 0; at + sizeof(u32) <= bytes.size(); at += sizeof(u32)) {
+    words += fmt::format(" {:08x}", load_be<u32>(&bytes[at]));
+  }
+  return " raw" + words;
+}
+
+template <class... Args>
+StopReason reason_from(fmt::format_string<Args...> format, Args&&... arguments) noexcept {
+  StopReason text{};
+  fmt::format_to_n(text.data(), text.size() - 1, format, std::forward<Args>(arguments)...);
+  return text;
 }
 
 }  // namespace
@@ -137,11 +156,12 @@ void Firmware::wait_until_idle(const Command& command) {
     const CommandRegister::State state = register_.poll();
     if (state == CommandRegister::State::idle) return;
     if (state == CommandRegister::State::gone) {
-      stop("it no longer answers on the PCI bus");
+      stop(gone);
     } else if (now - start >= timeout_) {
-      stop(fmt::format("the firmware did not finish {} in {} ms", command.opcode.name, timeout_ / 1ms));
+      stop(
+          reason_from("the firmware did not finish {} in {} ms", command.opcode.name, timeout_ / 1ms).data());
     } else if (now >= next_health_check) {
-      check_health();
+      is_healthy();
       next_health_check = now + health_interval;
     } else {
       clock.wait_for_card(pause);
@@ -160,7 +180,8 @@ void Firmware::undo(const Command& command) noexcept {
   if (stopped_) return;
   try {
     if (const FwStatus status = submit(command).status; status != FwStatus::ok) {
-      stop(fmt::format("the firmware refused {} with status {:#04x}", command.opcode.name, value_of(status)));
+      stop(reason_from("the firmware refused {} with status {:#04x}", command.opcode.name, value_of(status))
+               .data());
     }
   } catch (const std::exception& error) {
     stop(error.what());
@@ -170,7 +191,10 @@ void Firmware::undo(const Command& command) noexcept {
 void Firmware::attempt(const Command& command) noexcept {
   if (stopped_) return;
   try {
-    submit(command);
+    if (const FwStatus status = submit(command).status; status != FwStatus::ok) {
+      log_(LogLevel::warning, "the firmware refused {} with status {:#04x}; going on without it",
+           command.opcode.name, value_of(status));
+    }
   } catch (const std::exception& error) {
     stop(error.what());
   }
@@ -190,17 +214,22 @@ void Firmware::watch_error_buffer(pci::Register at, u32 words) noexcept {
   error_words_ = words;
 }
 
-std::optional<std::string> Firmware::check_health() {
+bool Firmware::is_healthy() noexcept {
+  if (error_words_ == 0 && !stopped_ && !answers(function_)) stop(gone);
   for (u32 word = 0; word < error_words_ && !stopped_; ++word) {
     if (function_.read32(error_buffer_ + word * sizeof(u32)) == 0) continue;
     const u32 first = big_endian(function_.read32(error_buffer_));
-    stop(first == ~0U ? "it no longer answers on the PCI bus"
-                      : fmt::format("it reported a catastrophic error ({}, {:#010x})",
-                                    catastrophe_kind(first), first));
+    const StopReason catastrophe =
+        reason_from("it reported a catastrophic error ({}, {:#010x})", catastrophe_kind(first), first);
+    stop(first == ~0U ? gone : catastrophe.data());
   }
-  if (!stopped_) return {};
+  return !stopped_;
+}
+
+std::string Firmware::why_stopped() const {
   const std::scoped_lock lock{stop_mutex_};
-  return stop_reason_.data();
+  return fmt::format("{}: the card was stopped because {}; {}", function_.name(), stop_reason_.data(),
+                     reopen);
 }
 
 void Firmware::count_into(DeviceUsage& usage) const noexcept {
@@ -209,7 +238,8 @@ void Firmware::count_into(DeviceUsage& usage) const noexcept {
   usage.management_commands = management_commands_;
 }
 
-void Firmware::trace(const Command& command, Answer answer) const {
+// The command has run, so its caller must learn of that even if the line cannot be made.
+void Firmware::trace(const Command& command, Answer answer) const noexcept try {
   std::string line = fmt::format("{} modifier={:#x}", command.opcode.name, command.modifier);
   if (command.opcode_modifier != 0) line += fmt::format(" opcode_modifier={:#x}", command.opcode_modifier);
   if (command.immediate != 0) line += fmt::format(" input={:#x}", command.immediate);
@@ -220,11 +250,14 @@ void Firmware::trace(const Command& command, Answer answer) const {
   } else if (command.other_output == Output::immediate) {
     line += fmt::format(" -> ok {:#x}", answer.immediate);
   } else if (command.output.describe != nullptr) {
-    line += fmt::format(" -> ok {{{}}}", command.output.describe(command.output.bytes));
+    line +=
+        fmt::format(" -> ok {{{}}}{}", command.output.describe(command.output.bytes), raw_answer(command));
   } else {
     line += " -> ok";
   }
   log_(LogLevel::trace, "{}", line);
+} catch (const std::bad_alloc&) {
+  log_(LogLevel::trace, "{} -> lost, for lack of memory", command.opcode.name);
 }
 
 Started::Started(Firmware& firmware, BeforeReset before_reset)

@@ -62,6 +62,9 @@ struct Answer {
   u64 immediate;
 };
 
+/// Of a fixed size, since stopping must work with no memory to spare.
+using StopReason = std::array<char, 256>;
+
 /// Safe from any thread. The card must be Started before the first command.
 class Firmware : Immovable {
  public:
@@ -80,7 +83,7 @@ class Firmware : Immovable {
   /// For a command that takes memory back from the card. If it fails, the card is stopped instead.
   void undo(const Command& command) noexcept;
 
-  /// For a last command whose outcome changes nothing.
+  /// For a command whose outcome changes nothing. A refusal is only logged.
   void attempt(const Command& command) noexcept;
 
   /// Takes away the card's access to all memory, for good. The first reason is kept.
@@ -90,8 +93,11 @@ class Firmware : Immovable {
   /// Where the firmware says it will report a catastrophic error. Call it before other threads start.
   void watch_error_buffer(pci::Register at, u32 words) noexcept;
 
-  /// Reads that buffer. Returns why the card is stopped, or nothing if it runs.
-  std::optional<std::string> check_health();
+  /// Reads that buffer, and stops the card if it has failed. False if it is stopped, for whatever reason.
+  bool is_healthy() noexcept;
+
+  /// As an Error's message.
+  [[nodiscard]] std::string why_stopped() const;
 
   /// ICM tables report here what they map and unmap.
   std::atomic<u64>& context_bytes() noexcept { return context_bytes_; }
@@ -107,7 +113,7 @@ class Firmware : Immovable {
   Image<Hcr> prepare(const Command& command);
   void wait_until_idle(const Command& command);
   [[noreturn]] void fail_stopped(const Command& command) const;
-  void trace(const Command& command, Answer answer) const;
+  void trace(const Command& command, Answer answer) const noexcept;
 
   pci::Function& function_;
   memory::DmaSpace& dma_;
@@ -127,7 +133,7 @@ class Firmware : Immovable {
 
   mutable std::mutex stop_mutex_;
   std::atomic<bool> stopped_ = false;
-  std::array<char, 256> stop_reason_{};  // stopping must work with no memory to spare
+  StopReason stop_reason_{};
 };
 
 /// The card is freshly reset, and may reach memory while this lives.

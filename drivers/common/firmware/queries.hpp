@@ -23,6 +23,11 @@ Image<Shared> query(Firmware& firmware, Opcode opcode) {
   return answer;
 }
 
+/// The firmware gives registers by a bus address, of which only the offset in their BAR counts. Throws
+/// unless all `bytes` of them lie there.
+pci::Register registers_at(Firmware& firmware, u32 bar, const FieldInfo& field, const Image<QueryFw>& answer,
+                           u64 bytes);
+
 /// Starts watching the error buffer, and warns of firmware older than `last`. Returns the version.
 FirmwareVersion note_firmware(Firmware& firmware, const Image<QueryFw>& answer, u32 error_buffer_bar,
                               const FirmwareVersion& last);

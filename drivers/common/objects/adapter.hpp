@@ -71,7 +71,12 @@ class Adapter final : public provider::Adapter {
 
   [[nodiscard]] std::optional<int> interrupt() const noexcept override { return hca_.events.interrupt(); }
   void collect_events(provider::EventSink& sink) override { hca_.events.collect(sink); }
-  std::optional<std::string> check_health() override { return firmware().check_health(); }
+
+  std::optional<std::string> check_health() override {
+    if (firmware().is_healthy()) return {};
+    hca_.core.live_cqs.start_flushing();
+    return firmware().why_stopped();
+  }
 
  private:
   [[nodiscard]] Firmware& firmware() const noexcept { return hca_.core.firmware; }

@@ -15,7 +15,28 @@ Cq::Cq(Core& core, u32 depth, const CompletionPath& path) : core_{core}, path_{p
   ring_.qps = core.qp_rings.data();
   ring_.qp_mask = static_cast<u32>(core.qp_rings.size() - 1);
   ring_.cqn = lease_.number();
+  ring_.owner = this;
   core.arm_sequences.start(ring_.cqn);
+  core.live_cqs.add(*this);
+}
+
+Cq::~Cq() { core_.live_cqs.remove(*this); }
+
+// A poll reads this word with a plain load, to spare it an instruction. The store is one aligned word,
+// either function is right, and nothing else is published with it.
+[[gnu::no_sanitize_thread]] void Cq::start_flushing() noexcept {
+  __atomic_store_n(&ring_.poll, &Cq::poll_or_flush, __ATOMIC_RELEASE);
+}
+
+std::size_t Cq::poll_or_flush(detail::CompletionRing* ring, Completion* into, std::size_t room) noexcept {
+  Cq& cq = *static_cast<Ring*>(ring)->owner;
+  const std::size_t from_card = cq.path_.poll(ring, into, room);
+  return from_card > 0 ? from_card : cq.flush_.take({into, room});
+}
+
+ConstBytes Cq::next_entry() const noexcept {
+  if (waiting() == 0) return {};
+  return {ring_.entries + (ring_.consumed & ring_.mask) * entry_stride(), entry_bytes};
 }
 
 // More may arrive before the card switches, so it too can refuse.

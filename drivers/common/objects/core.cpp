@@ -1,5 +1,7 @@
 #include "drivers/common/objects/core.hpp"
 
+#include "drivers/common/objects/completion_queue.hpp"
+
 namespace barehca::common {
 namespace {
 
@@ -20,6 +22,21 @@ void ArmSequences::advance(u32 cqn) noexcept {
   u32 expected = cqn << sequence_bits | sequence;
   states_[cqn % states_.size()].compare_exchange_strong(
       expected, cqn << sequence_bits | ((sequence + 1) & sequence_mask));
+}
+
+void LiveCqs::add(Cq& cq) {
+  const std::scoped_lock lock{mutex_};
+  cqs_.insert(&cq);
+}
+
+void LiveCqs::remove(Cq& cq) noexcept {
+  const std::scoped_lock lock{mutex_};
+  cqs_.erase(&cq);
+}
+
+void LiveCqs::start_flushing() noexcept {
+  const std::scoped_lock lock{mutex_};
+  for (Cq* cq : cqs_) cq->start_flushing();
 }
 
 Core::Core(Translation& keys, const CardLimits& card, const TableCounts& tables, const FamilyTraits& traits,

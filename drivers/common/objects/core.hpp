@@ -1,6 +1,8 @@
 // What the objects of a running card draw on, in any family.
 #pragma once
 
+#include <set>
+
 #include "drivers/common/objects/addressing.hpp"
 #include "drivers/common/objects/region.hpp"
 #include "drivers/common/rings/completion_ring.hpp"
@@ -21,6 +23,20 @@ class ArmSequences {
 
  private:
   std::vector<std::atomic<u32>> states_;  // by CQ index: the CQ's number, then its sequence
+};
+
+class Cq;
+
+/// The CQs of a card. Safe from any thread.
+class LiveCqs {
+ public:
+  void add(Cq& cq);
+  void remove(Cq& cq) noexcept;
+  void start_flushing() noexcept;
+
+ private:
+  std::mutex mutex_;
+  std::set<Cq*> cqs_;
 };
 
 struct FamilyTraits {
@@ -47,6 +63,7 @@ struct Core : Immovable {
   Addressing addressing;
   MulticastTable multicast;
   ArmSequences arm_sequences;
+  LiveCqs live_cqs;
   std::vector<QpRings*> qp_rings;  ///< By QP index. An entry is written only by its QP's thread.
 };
 

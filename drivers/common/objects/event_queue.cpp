@@ -59,13 +59,21 @@ void EventQueue::collect(provider::EventSink& sink) {
   eventfd_t interrupts = 0;
   if (interrupt_) eventfd_read(*interrupt_, &interrupts);
   const u32 before = consumed_;
-  while (consumed_ - before < entries_) {
-    const std::optional<Image<Eqe>> entry = take();
-    if (!entry) break;
-    if (++consumed_ % report_interval == 0) report(false);
-    dispatch(*entry, sink);
+  const auto tell_card = [&] {
+    if (!core_.firmware.stopped() && (consumed_ != before || interrupts != 0)) report(interrupts != 0);
+  };
+  try {
+    while (consumed_ - before < entries_) {
+      const std::optional<Image<Eqe>> entry = take();
+      if (!entry) break;
+      if (++consumed_ % report_interval == 0) report(false);
+      dispatch(*entry, sink);
+    }
+  } catch (...) {
+    tell_card();  // or it would never interrupt again
+    throw;
   }
-  if (!core_.firmware.stopped() && (consumed_ != before || interrupts != 0)) report(interrupts != 0);
+  tell_card();
 }
 
 void EventQueue::dispatch(const Image<Eqe>& entry, provider::EventSink& sink) {
@@ -85,9 +93,10 @@ void EventQueue::dispatch(const Image<Eqe>& entry, provider::EventSink& sink) {
   } else if (type == EventType::eq_overflow) {
     sink.on_event({EventKind::events_lost, 0});
   } else if (type == EventType::card_fatal) {
-    if (!core_.firmware.check_health()) core_.firmware.stop("it raised a catastrophic error event");
+    if (core_.firmware.is_healthy()) core_.firmware.stop("it raised a catastrophic error event");
   } else {
-    core_.firmware.log()(LogLevel::warning, "ignored an unexpected event: {}", entry.describe());
+    core_.firmware.log()(LogLevel::warning, "ignored an unexpected event of type {:#04x}, for {:#x}",
+                         value_of(type), queue);
   }
 }
 

@@ -1,6 +1,7 @@
 #include "drivers/common/objects/queue_pair.hpp"
 
 #include "drivers/common/objects/transitions.hpp"
+#include "lib/base/fail.hpp"
 
 namespace barehca::common {
 namespace {
@@ -27,7 +28,10 @@ Qp::Qp(Core& core, const provider::QpSpec& spec, const QpGeometry& geometry)
       send_cq_{static_cast<Cq&>(spec.send_cq)},
       receive_cq_{static_cast<Cq&>(spec.receive_cq)},
       srq_{static_cast<Srq*>(spec.srq)},
-      ids_(geometry.send.slots + std::max(geometry.receive.slots, 1U)) {
+      ids_(geometry.send.slots + std::max(geometry.receive.slots, 1U)),
+      flushed_sends_{send_cq_.flush(), {rings_, Operation::send}},
+      flushed_receives_{receive_cq_.flush(), {rings_, Operation::receive, srq_}} {
+  if (srq_ != nullptr) srq_use_.emplace(*srq_, receive_cq_);
   rings_.qpn = Qpn{lease_ ? lease_->number() : core.special_qpn(spec.kind, spec.port)};
   rings_.datagrams = !is_connected(kind_);
   rings_.srq = srq_ != nullptr ? srq_->receive_queue() : nullptr;
@@ -50,6 +54,9 @@ void Qp::start(u8* memory, const detail::SendPath* send, const detail::ReceivePa
 
 // The card lets go first: until then it could add a completion behind the purge.
 void Qp::stop() noexcept {
+  if (kind_ == QpKind::ud && core_.multicast.has_member(number())) {
+    core_.firmware.stop("the firmware would not take a QP out of its multicast group");
+  }
   if (attributes_.state != QpState::reset) {
     core_.firmware.undo(reset_command());
     purge_completions();
@@ -128,6 +135,10 @@ void Qp::modify(QpState from, QpState to, const QpChange& change) {
 QpAttributes Qp::query() {
   const QpAttributes attributes =
       run_query({.opcode = op::query_qp, .modifier = value_of(number())}, attributes_);
+  if (attributes.port > core_.limits.ports || (attributes.port == 0 && attributes_.port != 0)) {
+    fail(std::errc::io_error, "{}: QUERY_QP gave port {}, which the card does not have; reset the QP",
+         core_.firmware.function().name(), attributes.port);
+  }
   // The card changes these by itself when it migrates, and a later transition must not undo that.
   attributes_.port = attributes.port;
   attributes_.pkey_index = attributes.pkey_index;

@@ -102,6 +102,9 @@ class Qp : public provider::Qp {
   QpAttributes attributes_;  ///< As last set or queried.
   QpCounters before_reset_;
   std::vector<u64> ids_;
+  Flush::Entry flushed_sends_;
+  Flush::Entry flushed_receives_;
+  std::optional<Srq::Use> srq_use_;
 };
 
 }  // namespace barehca::common

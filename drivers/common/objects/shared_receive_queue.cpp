@@ -1,5 +1,7 @@
 #include "drivers/common/objects/shared_receive_queue.hpp"
 
+#include <algorithm>
+
 namespace barehca::common {
 
 SrqGeometry srq_geometry(const SrqSizes& wanted, const CardLimits& card) {
@@ -22,6 +24,28 @@ Srq::Srq(Core& core, const SrqGeometry& geometry)
   ring_.mask = geometry.ring.slots - 1;
   ring_.stride_shift = geometry.ring.stride_shift;
   ring_.scatter = geometry.granted.scatter;
+}
+
+u32 Srq::outstanding() const noexcept {
+  u32 count = 0;
+  for (u32 slot = 0; slot < geometry_.ring.slots; ++slot) count += ring_.is_outstanding(slot) ? 1 : 0;
+  return count;
+}
+
+std::optional<u64> Srq::give_up_one() noexcept {
+  if (empty_at_ == ring_.first_free) return {};
+  empty_at_.reset();
+  // Any of its CQs may still hold the card's own completion for one of them.
+  if (std::ranges::any_of(cqs_, [](const auto& use) { return use.first->waiting() > 0; })) return {};
+  for (u32 step = 0; step <= ring_.mask; ++step) {
+    const u32 slot = (last_given_up_ + step) & ring_.mask;
+    if (!ring_.is_outstanding(slot)) continue;
+    ring_.release(slot);
+    last_given_up_ = slot;
+    return ring_.ids[slot];
+  }
+  empty_at_ = ring_.first_free;
+  return {};
 }
 
 void Srq::arm(u32 limit) {

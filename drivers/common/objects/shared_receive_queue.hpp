@@ -1,5 +1,7 @@
 #pragma once
 
+#include <map>
+
 #include "drivers/common/objects/core.hpp"
 
 namespace barehca::common {
@@ -17,7 +19,24 @@ class Srq : public provider::Srq {
   [[nodiscard]] u32 number() const noexcept final { return lease_.number(); }
   [[nodiscard]] SrqSizes sizes() const noexcept final { return geometry_.granted; }
   SharedRing* receive_queue() noexcept final { return &ring_; }
+  [[nodiscard]] u32 outstanding() const noexcept final;
   void arm(u32 limit) final;
+
+  /// Notes, while it lives, that a QP completes the SRQ's receives on that CQ.
+  class Use : barehca::Immovable {
+   public:
+    Use(Srq& srq, const provider::Cq& cq) : cqs_{srq.cqs_}, cq_{&cq} { ++cqs_[cq_]; }
+    ~Use() {
+      if (--cqs_[cq_] == 0) cqs_.erase(cq_);
+    }
+
+   private:
+    std::map<const provider::Cq*, u32>& cqs_;
+    const provider::Cq* cq_;
+  };
+
+  /// Once the card is stopped: frees a receive that it will never complete, and returns its id.
+  std::optional<u64> give_up_one() noexcept;
 
  protected:
   /// The family then gives the ring its slots, links, record and path, and formats it.
@@ -46,6 +65,9 @@ class Srq : public provider::Srq {
   std::vector<u64> ids_;
   std::vector<u32> next_;
   NumberPool::Lease lease_;
+  std::map<const provider::Cq*, u32> cqs_;
+  u32 last_given_up_ = 0;
+  std::optional<u32> empty_at_;  // the first free slot when none was outstanding; any post moves that
 };
 
 }  // namespace barehca::common

@@ -31,7 +31,9 @@ class MulticastTable : Immovable {
 
   /// If either throws, the card and the copy are as they were.
   void attach(Qpn qpn, const Gid& gid);
-  void detach(Qpn qpn, const Gid& gid);
+  void detach(Qpn qpn, const Gid& gid);  ///< Needs no memory, as destroying a QP must not.
+
+  [[nodiscard]] bool has_member(Qpn qpn) const noexcept;
 
  private:
   struct Group {
@@ -42,14 +44,18 @@ class MulticastTable : Immovable {
   using Chain = std::vector<Group>;
 
   u32 bucket_of(const Gid& gid);
-  void write(u32 bucket, const Chain& chain, std::size_t position);
+  void write(u32 index, const Gid& gid, std::span<const Qpn> members, u32 next_index);
+  void remove_group(u32 bucket, Chain& chain, std::size_t position);
+
+  static u32 index_of(u32 bucket, const Chain& chain, std::size_t position);
+  static u32 index_after(const Chain& chain, std::size_t position);
 
   Firmware& firmware_;
   u32 buckets_;
   u32 max_members_;
   PutMembers put_members_;
   NumberPool overflow_entries_;
-  std::mutex mutex_;
+  mutable std::mutex mutex_;
   std::map<u32, Chain> chains_;
 };
 

@@ -15,6 +15,7 @@ inline constexpr QueryFw query_fw;
 struct QueryDdr {
   static constexpr u32 size = 0x100;
   Field<QueryDdr, u64> start{"start", 0x00, 63, 0};
+  Field<QueryDdr, u64> last{"last", 0x08, 63, 0};
   Field<QueryDdr, bool> hidden{"hidden", 0x10, 4, 4};
 };
 inline constexpr QueryDdr query_ddr;

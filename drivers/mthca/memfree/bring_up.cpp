@@ -8,11 +8,9 @@ namespace op = layout::op;
 
 FirmwareInfo query_firmware(Firmware& firmware, const Chip& chip) {
   const auto answer = common::query<common::QueryFw, layout::QueryFw>(firmware, op::query_fw);
-  const auto in_bar = [&](const auto& field) {
-    return pci::Register{0, field.read(answer.bytes.data()) % common::register_bar_bytes};
-  };
   return {common::note_firmware(firmware, answer, 0, chip.last_firmware), answer.get(common::query_fw.pages),
-          in_bar(layout::query_fw.eq_arm), in_bar(layout::query_fw.eq_consumer)};
+          common::registers_at(firmware, 0, layout::query_fw.eq_arm, answer, sizeof(u64)),
+          common::registers_at(firmware, 0, layout::query_fw.eq_consumer, answer, most_eqs * sizeof(u64))};
 }
 
 CardLimits run_firmware(Firmware& firmware, const Chip& chip) {

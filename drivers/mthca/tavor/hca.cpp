@@ -1,6 +1,8 @@
 #include "drivers/mthca/tavor/hca.hpp"
 
 #include "drivers/mthca/layout/tavor.hpp"
+#include "lib/base/fail.hpp"
+#include "lib/pci/iova_allocator.hpp"
 
 namespace barehca::mthca::tavor {
 namespace {
@@ -15,6 +17,18 @@ constexpr std::array rates{Rate{2, 10'000}, Rate{3, 5'000}, Rate{1, 2'500}};
 // The default tables must fit a card with 128 MiB.
 constexpr u64 default_translation_entries = 1 << 22;
 
+constexpr u64 most_memory_bytes = u64{1} << 32;
+
+// The card takes an address that lies in its own memory to mean that memory, so no IOVA may. The first
+// mailbox is mapped before the firmware can be asked where that is.
+pci::Function& clear_of_memory_bar(pci::Function& function) {
+  if (const u64 bytes = function.bar_size(layout::tavor::ddr_bar); bytes > 0) {
+    const pci::Iova start{common::bar_address(function, layout::tavor::ddr_bar)};
+    function.iovas().exclude({start, start + (bytes - 1)});
+  }
+  return function;
+}
+
 CardMemory query_memory(common::Firmware& firmware, const Chip& chip) {
   using layout::tavor::query_ddr;
   const auto answer = common::query<common::QueryFw, layout::tavor::QueryFw>(firmware, op::query_fw);
@@ -22,7 +36,16 @@ CardMemory query_memory(common::Firmware& firmware, const Chip& chip) {
   Image<layout::tavor::QueryDdr> ddr;
   firmware.run({.opcode = op::query_ddr, .output = ddr});
   const u64 start = ddr.get(query_ddr.start);
-  const u64 room = std::max(layout::tavor::query_fw.start.read(answer.bytes.data()), start) - start;
+  const u64 last = ddr.get(query_ddr.last);
+  const u64 firmware_start = layout::tavor::query_fw.start.read(answer.bytes.data());
+  if (firmware_start <= start || firmware_start > last || last - start >= most_memory_bytes) {
+    fail(std::errc::io_error,
+         "{}: QUERY_DDR puts the card's memory at {:#x} to {:#x} and QUERY_FW the firmware at {:#x}, which "
+         "cannot be right; power-cycle the machine",
+         firmware.function().name(), start, last, firmware_start);
+  }
+  firmware.function().iovas().exclude({pci::Iova{start}, pci::Iova{last}});
+  const u64 room = firmware_start - start;
   return {version, start, room,
           !ddr.get(query_ddr.hidden) && firmware.function().bar_size(layout::tavor::ddr_bar) >= room};
 }
@@ -78,7 +101,7 @@ void EventQueue::acknowledge_completion(u32 cqn) noexcept {
 }
 
 Hca::Hca(pci::Function& function, memory::DmaSpace& dma, const Chip& chip, const DeviceOptions& options)
-    : firmware{common::checked(function), dma, options},
+    : firmware{clear_of_memory_bar(common::checked(function)), dma, options},
       started{firmware},
       enabled{firmware, {op::sys_en}, {op::sys_dis}},
       ddr{query_memory(firmware, chip)},
