@@ -9,17 +9,28 @@ constexpr u64 block_size(u32 order) { return page_size << order; }
 
 }  // namespace
 
-std::optional<u64> Buddy::take(u64 bytes) {
+void Buddy::add_chunk(u64 chunk) {
+  Levels levels;
+  for (Level& level : levels) level.unlisted = std::set<u64>{chunk}.extract(chunk);
+  chunks_.emplace(chunk, std::move(levels));
+}
+
+std::optional<u64> Buddy::take(u64 bytes) noexcept {
   for (u32 order = log2_up(bytes / page_size); order <= chunk_order; ++order) {
-    if (free_[order].empty()) continue;
-    const u64 address = free_[order].extract(free_[order].begin()).value();
+    if (with_free_[order].empty()) continue;
+    const u64 chunk = *with_free_[order].begin();
+    const Level& level = chunks_.find(chunk)->second[order];
+    u64 block = 0;
+    while (!level.free[block]) ++block;
+    mark(chunk, order, block, false);
+    const u64 address = chunk + block * block_size(order);
     give(address + bytes, block_size(order) - bytes);
     return address;
   }
   return std::nullopt;
 }
 
-void Buddy::give(u64 address, u64 bytes) {
+void Buddy::give(u64 address, u64 bytes) noexcept {
   while (bytes > 0) {
     const u64 size = std::min(std::bit_floor(bytes), u64{1} << std::countr_zero(address | chunk_size));
     give_block(address, log2_up(size / page_size));
@@ -28,13 +39,30 @@ void Buddy::give(u64 address, u64 bytes) {
   }
 }
 
-bool Buddy::remove_if_free(u64 chunk) noexcept { return free_[chunk_order].erase(chunk) != 0; }
+bool Buddy::remove_if_free(u64 chunk) noexcept {
+  if (with_free_[chunk_order].erase(chunk) == 0) return false;
+  chunks_.erase(chunk);
+  return true;
+}
 
-void Buddy::give_block(u64 address, u32 order) {
-  for (; order < chunk_order && free_[order].erase(address ^ block_size(order)) != 0; ++order) {
-    address &= ~block_size(order);
+void Buddy::give_block(u64 address, u32 order) noexcept {
+  const u64 chunk = round_down(address, chunk_size);
+  const Levels& levels = chunks_.find(chunk)->second;
+  u64 block = (address - chunk) / block_size(order);
+  for (; order < chunk_order && levels[order].free[block ^ 1]; ++order, block /= 2) {
+    mark(chunk, order, block ^ 1, false);
   }
-  free_[order].insert(address);
+  mark(chunk, order, block, true);
+}
+
+void Buddy::mark(u64 chunk, u32 order, u64 block, bool free) noexcept {
+  Level& level = chunks_.find(chunk)->second[order];
+  level.free[block] = free;
+  if (level.free.none()) {
+    level.unlisted = with_free_[order].extract(chunk);
+  } else if (level.unlisted) {
+    with_free_[order].insert(std::move(level.unlisted));
+  }
 }
 
 }  // namespace barehca::memory

@@ -1,6 +1,8 @@
 #pragma once
 
 #include <array>
+#include <bitset>
+#include <map>
 #include <optional>
 #include <set>
 
@@ -8,16 +10,18 @@
 
 namespace barehca::memory {
 
-/// Keeps track of the free pages in any number of chunks, by address, in O(log n).
+/// Keeps track of the free pages in any number of chunks, by address, in O(log n). Only a new chunk needs
+/// memory, so no page is ever lost for lack of it.
 class Buddy {
  public:
   static constexpr u64 chunk_size = huge_page_size;
 
-  /// Whole pages, at most a chunk, aligned to their size rounded up to a power of two.
-  std::optional<u64> take(u64 bytes);
+  /// `chunk` is aligned to its size. All of it counts as taken.
+  void add_chunk(u64 chunk);
 
-  /// Takes back what take() gave. A new chunk, aligned to its size, comes in the same way.
-  void give(u64 address, u64 bytes);
+  /// Whole pages, at most a chunk, aligned to their size rounded up to a power of two.
+  std::optional<u64> take(u64 bytes) noexcept;
+  void give(u64 address, u64 bytes) noexcept;
 
   /// Forgets the chunk if all of it is free.
   bool remove_if_free(u64 chunk) noexcept;
@@ -25,9 +29,19 @@ class Buddy {
  private:
   static constexpr u32 chunk_order = log2_up(chunk_size / page_size);
 
-  void give_block(u64 address, u32 order);
+  /// A chunk's blocks of one size.
+  struct Level {
+    std::bitset<chunk_size / page_size> free;
+    std::set<u64>::node_type unlisted;  ///< The chunk's node for `with_free_`, while no block is free.
+  };
 
-  std::array<std::set<u64>, chunk_order + 1> free_;  // blocks of 2^order pages
+  using Levels = std::array<Level, chunk_order + 1>;
+
+  void give_block(u64 address, u32 order) noexcept;
+  void mark(u64 chunk, u32 order, u64 block, bool free) noexcept;
+
+  std::map<u64, Levels> chunks_;
+  std::array<std::set<u64>, chunk_order + 1> with_free_;  // the chunks that have a block of 2^order pages
 };
 
 }  // namespace barehca::memory

@@ -33,11 +33,7 @@ void Pool::give_back(pci::Iova iova, u64 bytes) noexcept {
   const std::scoped_lock lock{mutex_};
   const u64 chunk = round_down(value_of(iova), Buddy::chunk_size);
   if (bytes <= Buddy::chunk_size) {
-    try {
-      buddy_.give(value_of(iova), bytes);
-    } catch (const std::bad_alloc&) {
-      return;  // the chunk stays until the pool goes
-    }
+    buddy_.give(value_of(iova), bytes);
     if (!buddy_.remove_if_free(chunk)) return;
   }
   chunks_.erase(chunk);
@@ -63,6 +59,12 @@ u64 Pool::add_chunk(u64 bytes) {
 u64 Pool::take_from_shared_chunk(u64 bytes) {
   if (const auto address = buddy_.take(bytes)) return *address;
   const u64 address = add_chunk(Buddy::chunk_size);
+  try {
+    buddy_.add_chunk(address);
+  } catch (...) {
+    chunks_.erase(address);
+    throw;
+  }
   buddy_.give(address + bytes, Buddy::chunk_size - bytes);
   return address;
 }

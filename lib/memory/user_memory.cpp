@@ -30,7 +30,8 @@ struct Area {
 
 void check_against_maps(u64 start, u64 end, bool writable) {
   std::ifstream maps{"/proc/self/maps"};
-  if (!maps) return;  // without /proc, VFIO's own check is the only one
+  if (!maps) return;                  // without /proc, VFIO's own check is the only one
+  maps.exceptions(std::ios::badbit);  // or a lack of memory would pass for the end of the list
   for (std::string line; start < end && std::getline(maps, line);) {
     const Area area = Area::parse(line);
     if (area.end <= start) continue;

@@ -28,7 +28,10 @@ void IovaAllocator::keep_within(std::vector<IovaRange> ranges) {
 
 void IovaAllocator::exclude(IovaRange range) {
   const std::scoped_lock lock{mutex_};
-  carve(round_down(clamped_start(range), iommu_page_size), round_up(clamped_end(range), iommu_page_size));
+  const u64 start = round_down(clamped_start(range), iommu_page_size);
+  const u64 end = round_up(clamped_end(range), iommu_page_size);
+  excluded_.emplace(start, end);
+  carve(start, end);
 }
 
 std::optional<Iova> IovaAllocator::allocate(u64 bytes, u64 alignment, u64 phase) {
@@ -49,34 +52,53 @@ std::optional<Iova> IovaAllocator::allocate(u64 bytes, u64 alignment, u64 phase)
 
 void IovaAllocator::release(Iova first, u64 bytes) noexcept {
   const std::scoped_lock lock{mutex_};
-  u64 start = value_of(first);
-  u64 end = start + bytes;
-  if (const auto above = bytes_by_start_.find(end); above != bytes_by_start_.end()) {
-    end += above->second;
-    remove({above->second, above->first});
+  const u64 start = value_of(first);
+  const u64 end = start + bytes;
+  if (std::ranges::any_of(excluded_, [&](const auto& gap) { return start < gap.second && gap.first < end; }))
+    return;
+
+  std::optional<Extent> below;
+  std::optional<Extent> above;
+  const auto next = bytes_by_start_.lower_bound(start);
+  if (next != bytes_by_start_.end() && next->first == end) above = Extent{next->second, end};
+  if (next != bytes_by_start_.begin()) {
+    if (const auto [at, size] = *std::prev(next); at + size == start) below = Extent{size, at};
   }
-  if (const auto next = bytes_by_start_.lower_bound(start); next != bytes_by_start_.begin()) {
-    if (const auto [below, size] = *std::prev(next); below + size == start) {
-      start = below;
-      remove({size, below});
-    }
-  }
+  if (below && above) remove(*above);
+  if (below || above)
+    return reshape(below ? *below : *above, below ? below->start : start, above ? end + above->bytes : end);
   try {
     add(start, end);
   } catch (const std::bad_alloc&) {
-    return;  // the addresses are lost, which harms nothing
+    return;  // these few addresses are lost, which harms nothing
   }
 }
 
+// If it throws, nothing has changed.
 void IovaAllocator::add(u64 start, u64 end) {
-  if (start >= end) return;
-  bytes_by_start_.emplace(start, end - start);
-  by_size_.insert({end - start, start});
+  const auto added = bytes_by_start_.emplace(start, end - start).first;
+  try {
+    by_size_.insert({end - start, start});
+  } catch (...) {
+    bytes_by_start_.erase(added);
+    throw;
+  }
 }
 
 void IovaAllocator::remove(Extent extent) noexcept {
   bytes_by_start_.erase(extent.start);
   by_size_.erase(extent);
+}
+
+// It keeps the extent's nodes, and so needs no memory.
+void IovaAllocator::reshape(Extent extent, u64 start, u64 end) noexcept {
+  auto by_start = bytes_by_start_.extract(extent.start);
+  auto by_size = by_size_.extract(extent);
+  by_start.key() = start;
+  by_start.mapped() = end - start;
+  by_size.value() = {end - start, start};
+  bytes_by_start_.insert(std::move(by_start));
+  by_size_.insert(std::move(by_size));
 }
 
 void IovaAllocator::carve(u64 start, u64 end) {
@@ -85,9 +107,12 @@ void IovaAllocator::carve(u64 start, u64 end) {
     if (next == bytes_by_start_.begin()) return;
     const auto [first, size] = *std::prev(next);
     if (first + size <= start) return;
-    remove({size, first});
-    add(first, start);
-    add(end, first + size);
+    if (first + size > end) add(end, first + size);  // comes first, since only this can fail
+    if (first < start) {
+      reshape({size, first}, first, start);
+    } else {
+      remove({size, first});
+    }
   }
 }
 

@@ -21,8 +21,10 @@ class IovaAllocator : Immovable {
 
   IovaAllocator();
 
-  /// Gives up every free address outside `ranges`, or inside `range`.
+  /// Gives up every free address outside `ranges`.
   void keep_within(std::vector<IovaRange> ranges);
+
+  /// Gives up the addresses in `range`: at once those that are free, and the others as they are released.
   void exclude(IovaRange range);
 
   /// An address that equals `phase` modulo `alignment`, a power of two. All three are in whole pages.
@@ -41,11 +43,13 @@ class IovaAllocator : Immovable {
 
   void add(u64 start, u64 end);
   void remove(Extent extent) noexcept;
+  void reshape(Extent extent, u64 start, u64 end) noexcept;
   void carve(u64 start, u64 end);
 
   std::mutex mutex_;
   std::map<u64, u64> bytes_by_start_;  // both describe the free extents
   std::set<Extent> by_size_;
+  std::set<std::pair<u64, u64>> excluded_;  // start and end
 };
 
 }  // namespace barehca::pci

@@ -77,16 +77,21 @@ void check_access(std::string_view field, Access access) {
 }
 
 void check_address(const DeviceInfo& device, std::string_view field, const Address& address) {
-  const auto part = [&](const char* name) { return fmt::format("{}.{}", field, name); };
   if (address.lid == Lid{} && !address.global) {
-    fail(std::errc::invalid_argument, "{} is 0, which no port has; wait until the peer's port is active",
-         part("lid"));
+    fail(std::errc::invalid_argument, "{}.lid is 0, which no port has; wait until the peer's port is active",
+         field);
   }
-  check_at_most(part("service_level"), address.service_level, max_service_level);
-  check_at_most(part("source_path_bits"), address.source_path_bits, max_path_bits);
+  // A part's name is put together only for a refusal, so that a good address needs no memory.
+  const auto at_most = [&](const char* part, u32 value, u32 limit) {
+    if (value > limit) check_at_most(fmt::format("{}.{}", field, part), value, limit);
+  };
+  at_most("service_level", address.service_level, max_service_level);
+  at_most("source_path_bits", address.source_path_bits, max_path_bits);
   if (!address.global) return;
-  check_index(part("global.source_gid_index"), address.global->source_gid_index, device.limits.gids);
-  check_at_most(part("global.flow_label"), address.global->flow_label, max_flow_label);
+  if (const u32 index = address.global->source_gid_index; index >= device.limits.gids) {
+    check_index(fmt::format("{}.global.source_gid_index", field), index, device.limits.gids);
+  }
+  at_most("global.flow_label", address.global->flow_label, max_flow_label);
 }
 
 void check_endpoint(const Endpoint& endpoint) {

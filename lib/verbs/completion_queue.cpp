@@ -43,7 +43,13 @@ Completion CompletionQueue::wait(Timeout timeout) {
   Completion completion{};
   const auto arrived = [&] {
     if (poll({&completion, 1}) == 1) return true;
-    device.loop.require_running();
+    try {
+      device.loop.require_running();
+    } catch (const Error&) {
+      // The card may have stopped since that poll, and the flush of its requests comes before the news.
+      if (poll({&completion, 1}) == 1) return true;
+      throw;
+    }
     return false;
   };
   if (arrived() || device.wait_until(arrived, timeout)) return completion;
@@ -81,7 +87,7 @@ std::uint32_t CompletionQueue::depth() const noexcept { return object_->depth; }
 
 std::uint64_t CompletionQueue::demand() const noexcept { return object_->demand; }
 
-std::uint32_t CompletionQueue::resize(std::uint32_t depth) {
+std::uint32_t CompletionQueue::resize(std::uint32_t depth) try {
   auto& queue = object_of(*this);
   const DeviceInfo& device = queue.device->info;
   verbs::check_capability(device, Capability::cq_resize, "resizing a CQ");
@@ -89,6 +95,8 @@ std::uint32_t CompletionQueue::resize(std::uint32_t depth) {
   const std::scoped_lock lock{queue.device->queue_mutex};
   queue.cq->resize(depth);
   return queue.depth = queue.cq->depth();
+} catch (const std::bad_alloc&) {
+  fail_out_of_memory("resizing a completion queue");
 }
 
 std::uint32_t CompletionQueue::fit() {

@@ -28,12 +28,14 @@ std::vector<std::string> list_models() { return provider::list_model_profiles();
 
 const char* version() noexcept { return BAREHCA_VERSION; }
 
-Device Device::open(std::string_view name, const DeviceOptions& options) {
+Device Device::open(std::string_view name, const DeviceOptions& options) try {
   check_options(options);
   // A longer wait is for ever in any case, and could overflow a deadline.
   DeviceOptions bounded = options;
   bounded.command_timeout = std::min<Timeout>(options.command_timeout, std::chrono::years{1});
   return Internals::handle(make_object<detail::DeviceObject>(provider::claim(name, bounded), bounded));
+} catch (const std::bad_alloc&) {
+  fail_out_of_memory("opening the device");
 }
 
 const DeviceInfo& Device::info() const noexcept { return object_->info; }

@@ -48,6 +48,11 @@ const Signal& EventQueue::Subscription::wakeups() {
   return *wakeups_;
 }
 
+EventQueue::EventQueue() {
+  constexpr std::size_t beyond_capacity = 3;  // device_fatal, with an events_lost on either side
+  events_.reserve(capacity + beyond_capacity);
+}
+
 void EventQueue::push(const Event& event) {
   const std::scoped_lock lock{mutex_};
   if (subject_of(event.kind) != Subject::device && !subscriptions_.contains(name_in(event))) return;
@@ -63,7 +68,7 @@ std::optional<Event> EventQueue::pop() {
   const std::scoped_lock lock{mutex_};
   if (events_.empty()) return std::nullopt;
   const Event event = events_.front();
-  events_.pop_front();
+  events_.erase(events_.begin());
   if (events_.empty()) waiting_.take();
   return event;
 }

@@ -1,9 +1,9 @@
 #pragma once
 
 #include <barehca/event.hpp>
-#include <deque>
 #include <map>
 #include <mutex>
+#include <vector>
 
 #include "lib/verbs/signal.hpp"
 
@@ -34,6 +34,9 @@ class EventQueue : Immovable {
     std::optional<Signal> wakeups_;
   };
 
+  EventQueue();
+
+  /// Needs no memory, so no event is lost for lack of it.
   void push(const Event& event);
   std::optional<Event> pop();
 
@@ -45,7 +48,7 @@ class EventQueue : Immovable {
 
  private:
   std::mutex mutex_;
-  std::deque<Event> events_;
+  std::vector<Event> events_;
   std::map<std::pair<Subject, u32>, Subscription*> subscriptions_;
   Signal waiting_;
 };

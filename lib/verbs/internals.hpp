@@ -5,6 +5,7 @@
 
 #include "lib/base/bytes.hpp"
 #include "lib/base/immovable.hpp"
+#include "lib/base/out_of_memory.hpp"
 
 namespace barehca::detail {
 
@@ -22,11 +23,13 @@ class Object : public Immovable {
 
 /// A child never destroys what it inherited: that would act on the parent's card.
 template <class T, class... Args>
-std::shared_ptr<T> make_object(Args&&... arguments) {
+std::shared_ptr<T> make_object(Args&&... arguments) try {
   const auto destroy = [](T* object) {
     if (!object->inherited()) delete object;
   };
   return {new T(std::forward<Args>(arguments)...), destroy};
+} catch (const std::bad_alloc&) {
+  fail_out_of_memory("setting up the ", T::noun);
 }
 
 struct Internals {

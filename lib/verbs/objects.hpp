@@ -29,6 +29,8 @@ struct RegionObject : Object {
 };
 
 struct AddressObject : Object {
+  static constexpr const char* noun = "address handle";
+
   AddressObject(std::shared_ptr<PdObject> parent, u8 port, const Address& address);
 
   const std::shared_ptr<PdObject> domain;

@@ -224,10 +224,12 @@ QpReport QueuePair::query(QpQuery wanted) {
 
 QpState QueuePair::state() { return query(QpQuery::attributes).attributes->state; }
 
-void QueuePair::attach(const Gid& group) {
+void QueuePair::attach(const Gid& group) try {
   QpObject& pair = multicast_member(*this);
   const std::scoped_lock lock{pair.device.queue_mutex};
   pair.device.multicast.attach(*pair.qp, group);
+} catch (const std::bad_alloc&) {
+  fail_out_of_memory("attaching to a multicast group");
 }
 
 void QueuePair::detach(const Gid& group) {
