@@ -1,0 +1,1 @@
+# tools/torture runs every test of the suite 'torture'. torture.hpp has what it tells them.
