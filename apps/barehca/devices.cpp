@@ -2,6 +2,7 @@
 
 #include <cstdlib>
 
+#include "apps/barehca/commands.hpp"
 #include "apps/barehca/output.hpp"
 #include "apps/barehca/quantity.hpp"
 #include "lib/base/fail.hpp"
@@ -21,6 +22,16 @@ std::string full_name(const DeviceChoice& choice) {
 }
 
 }  // namespace
+
+void add_device_options(Command& command, DeviceChoice& choice) {
+  command.option("-d,--device", "DEVICE", "A PCI address, or model:PROFILE (default: the first card)",
+                 choice.name);
+  command.flag("--trace", "Show every firmware command on standard error", choice.trace);
+  command.flag("--no-subnet-manager", "Leave the port to another subnet manager", choice.subnet_manager,
+               false);
+  command.option("--capture", "FILE", "Record a model's cable in a file that Wireshark opens",
+                 choice.capture);
+}
 
 bool names_model(std::string_view name) { return normalized(name).starts_with("model"); }
 

@@ -1,11 +1,11 @@
-#include "apps/barehca/info.hpp"
-
 #include <arpa/inet.h>
 #include <fmt/format.h>
 
 #include <algorithm>
 #include <nlohmann/json.hpp>
 
+#include "apps/barehca/commands.hpp"
+#include "apps/barehca/devices.hpp"
 #include "apps/barehca/output.hpp"
 #include "apps/barehca/quantity.hpp"
 #include "lib/base/fail.hpp"
@@ -26,6 +26,11 @@ constexpr std::pair<Capability, const char*> capability_names[] = {
     {Capability::multicast, "multicast"},
     {Capability::path_migration, "path_migration"},
     {Capability::cq_resize, "cq_resize"},
+};
+
+struct InfoOptions {
+  DeviceChoice device;
+  bool json = false;
 };
 
 struct PortReport {
@@ -202,8 +207,6 @@ std::string to_text(const Report& report) {
   return text + to_text(info.limits);
 }
 
-}  // namespace
-
 void run_info(const InfoOptions& options) {
   const Report report = inspect(options.device);
   if (options.json) {
@@ -211,6 +214,17 @@ void run_info(const InfoOptions& options) {
   } else {
     print(to_text(report));
   }
+}
+
+}  // namespace
+
+void declare_info(Command& program) {
+  Command& info = program.add_command("info", "Bring a card up, and show its ports, memory and limits");
+  auto& options = info.keep<InfoOptions>();
+  add_device_options(info, options.device);
+  info.json_flag(options.json);
+  info.examples = {"barehca info -d 03:00.0", "barehca info -d model:sinai --json"};
+  info.run = [&options] { run_info(options); };
 }
 
 }  // namespace barehca::cli

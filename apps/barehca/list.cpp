@@ -1,8 +1,7 @@
-#include "apps/barehca/list.hpp"
-
 #include <barehca/barehca.hpp>
 #include <nlohmann/json.hpp>
 
+#include "apps/barehca/commands.hpp"
 #include "apps/barehca/output.hpp"
 #include "lib/base/fail.hpp"
 
@@ -37,11 +36,9 @@ std::string to_text(const Listing& card) {
                      card.obstacle.empty() ? "ready" : printable(card.obstacle));
 }
 
-}  // namespace
-
-void run_list(const ListOptions& options) {
+void run_list(bool json) {
   const std::vector<Listing> cards = list_devices();
-  if (options.json) {
+  if (json) {
     Json devices = Json::array();
     for (const Listing& card : cards) devices.push_back(to_json(card));
     print_json({{"devices", devices}, {"models", model_devices()}});
@@ -53,6 +50,16 @@ void run_list(const ListOptions& options) {
   text += "\nSoftware models, which need no hardware:\n";
   for (const std::string& name : model_devices()) text += "  " + name + '\n';
   print(text);
+}
+
+}  // namespace
+
+void declare_list(Command& program) {
+  Command& list = program.add_command("list", "List this machine's adapters and the card models");
+  bool& json = list.keep<bool>();
+  list.json_flag(json);
+  list.examples = {"barehca list"};
+  list.run = [&json] { run_list(json); };
 }
 
 }  // namespace barehca::cli

@@ -2,6 +2,7 @@
 #include <exception>
 
 #include "apps/barehca/command_line.hpp"
+#include "apps/barehca/commands.hpp"
 #include "apps/barehca/output.hpp"
 #include "apps/barehca/waiting.hpp"
 
@@ -16,7 +17,7 @@ int main(int argc, char** argv) {
   namespace cli = barehca::cli;
   try {
     cli::catch_stop_signals();
-    cli::run_command_line({argv + 1, argv + argc});
+    cli::run_command_line(cli::declare_program(), {argv + 1, argv + argc});
     cli::throw_if_stopped();
     return 0;
   } catch (const cli::Stopped& stopped) {

@@ -71,6 +71,16 @@ u64 parse_count(std::string_view text, u64 limit) {
   return whole_in_range(text, *value, limit, std::to_string(limit));
 }
 
+std::chrono::seconds parse_seconds(std::string_view text) {
+  constexpr std::chrono::seconds day = std::chrono::days{1};
+  return std::chrono::seconds{parse_count(text, day.count())};
+}
+
+u8 parse_port(std::string_view text) {
+  constexpr u64 max_port = 254;
+  return static_cast<u8>(parse_count(text, max_port));
+}
+
 std::string format_bytes(u64 bytes) {
   for (const auto& [unit, name] : {std::pair{gibibyte, "GiB"}, {mebibyte, "MiB"}, {kibibyte, "KiB"}}) {
     if (bytes < unit) continue;

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <array>
+#include <chrono>
 #include <span>
 #include <string>
 #include <string_view>
@@ -22,6 +23,12 @@ u64 parse_bytes(std::string_view text, u64 limit);
 
 /// From 1 to `limit`: "5000", "5,000", "5k". K, M and G are powers of 1000.
 u64 parse_count(std::string_view text, u64 limit);
+
+/// From a second to a day.
+std::chrono::seconds parse_seconds(std::string_view text);
+
+/// The number of a card's port.
+u8 parse_port(std::string_view text);
 
 /// "512 B", "64 KiB", "1.50 MiB"
 std::string format_bytes(u64 bytes);
