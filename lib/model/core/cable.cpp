@@ -1,5 +1,7 @@
 #include "lib/model/core/cable.hpp"
 
+#include <map>
+
 #include "lib/model/core/packet_queue.hpp"
 #include "lib/wire/capture_file.hpp"
 
@@ -39,6 +41,8 @@ class Cable::Lane final : public Link {
   void drop_all() {
     queue_.clear();
     release_.cancel();
+    delayed_.clear();
+    late_delivery_.cancel();
   }
 
  private:
@@ -48,10 +52,10 @@ class Cable::Lane final : public Link {
   void deliver_all() {
     if (cable_.capture_) cable_.capture_->flush();
     const Impairments& odds = cable_.impairments_;
-    const bool perfect =
-        odds.loss == 0 && odds.duplication == 0 && odds.reordering == 0 && odds.corruption == 0;
+    const bool perfect = odds.loss == 0 && odds.duplication == 0 && odds.reordering == 0 &&
+                         odds.corruption == 0 && odds.delay == 0;
     for (; !queue_.empty(); queue_.pop()) {
-      if (perfect || (odds.spare_management && is_management(queue_.front()))) {
+      if (perfect || (is_management(queue_.front()) ? odds.spare_management : odds.spare_data)) {
         to_.receive(queue_.front());
       } else {
         mistreat(queue_.front(), odds);
@@ -64,6 +68,7 @@ class Cable::Lane final : public Link {
     Random& random = cable_.world_.random();
     if (random.chance(odds.loss)) return;
     if (random.chance(odds.corruption)) return corrupt(packet);
+    if (odds.delay != 0 && random.chance(odds.delay)) return delay(packet, odds.longest_delay);
     if (!release_.pending() && random.chance(odds.reordering)) {
       held_.assign(packet.begin(), packet.end());
       release_.wake_after(longest_hold);
@@ -75,6 +80,18 @@ class Cable::Lane final : public Link {
       release_.cancel();
       to_.receive(held_);
     }
+  }
+
+  void delay(ConstBytes packet, Duration longest) {
+    World& world = cable_.world_;
+    const Duration pause{world.random().below(static_cast<u64>(longest.count()) + 1)};
+    delayed_.emplace(world.now() + pause, std::vector<u8>{packet.begin(), packet.end()});
+    late_delivery_.wake_after(delayed_.begin()->first - world.now());
+  }
+
+  void deliver_late() {
+    to_.receive(delayed_.extract(delayed_.begin()).mapped());
+    if (!delayed_.empty()) late_delivery_.wake_after(delayed_.begin()->first - cable_.world_.now());
   }
 
   // Half the damage is done on the wire, where the VCRC catches it. The rest is done as inside a switch,
@@ -95,8 +112,10 @@ class Cable::Lane final : public Link {
   PacketQueue queue_;
   std::vector<u8> held_;
   std::vector<u8> damaged_;
+  std::multimap<Instant, std::vector<u8>> delayed_;
   Task delivery_{cable_.world_, [this] { deliver_all(); }};
   Task release_{cable_.world_, [this] { to_.receive(held_); }};
+  Task late_delivery_{cable_.world_, [this] { deliver_late(); }};
 };
 
 Cable::Cable(World& world, LinkEnd& first, LinkEnd& second)

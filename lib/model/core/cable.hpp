@@ -18,7 +18,10 @@ struct Impairments {
   double duplication = 0;
   double reordering = 0;
   double corruption = 0;
+  double delay = 0;  // by any time up to `longest_delay`, while later packets pass
+  Duration longest_delay = std::chrono::milliseconds{1};
   bool spare_management = true;  // leave packets for QP0 and QP1 alone, so that ports still come up
+  bool spare_data = false;       // leave all others alone
 };
 
 /// Joins two ports, which must outlive it. It starts plugged in.
