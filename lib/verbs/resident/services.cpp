@@ -1,4 +1,5 @@
 // The one place where lib/verbs names the services above it.
+#include "lib/cm/service.hpp"
 #include "lib/subnet/subnet.hpp"
 #include "lib/verbs/device_object.hpp"
 
@@ -6,6 +7,7 @@ namespace barehca::verbs {
 
 void start_resident_services(detail::DeviceObject& device) {
   if (!device.is_companion) subnet::take_ip_from_environment(device);
+  device.service<cm::Service>();
 }
 
 }  // namespace barehca::verbs
