@@ -1,0 +1,5 @@
+management_lib = static_library('management',
+  'addressing.cpp', 'channel.cpp', 'exchanges.cpp', 'inbox.cpp', 'manager_file.cpp', 'rmpp.cpp', 'switchboard.cpp',
+  dependencies: verbs_dep,
+)
+library_parts += management_lib
