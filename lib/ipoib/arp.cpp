@@ -17,12 +17,6 @@ constexpr u32 target_offset = sender_ip_offset + sizeof(u32);
 constexpr u32 target_ip_offset = target_offset + LinkAddress::size;
 static_assert(target_ip_offset + sizeof(u32) == Arp::size);
 
-/// Queue pairs 0 and 1 are for management.
-bool is_unicast(const LinkAddress& address) {
-  return address.qpn > Qpn{1} && address.qpn != multicast_qpn && address.gid != Gid{} &&
-         !is_multicast(address.gid);
-}
-
 }  // namespace
 
 std::optional<Arp> parse_arp(ConstBytes payload) {

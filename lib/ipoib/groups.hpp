@@ -1,13 +1,17 @@
 // The multicast groups that carry IP's broadcasts and multicasts (RFC 4391 section 4). All are link-local.
 #pragma once
 
-#include <barehca/types.hpp>
-
-#include "lib/base/bytes.hpp"
+#include "lib/ipoib/frame.hpp"
 
 namespace barehca::ipoib {
 
 constexpr bool is_multicast(const Gid& gid) { return gid[0] == 0xff; }
+
+/// Whether an interface can have it. Queue pairs 0 and 1 are for management.
+constexpr bool is_unicast(const LinkAddress& address) {
+  return address.qpn > Qpn{1} && address.qpn != multicast_qpn && address.gid != Gid{} &&
+         !is_multicast(address.gid);
+}
 
 /// A partition's interfaces all join this one. A limited member's P_Key names the same group as a full one's.
 Gid broadcast_group(u16 pkey);

@@ -15,7 +15,7 @@ struct detail::MembershipObject : Object {
       : device{std::move(parent)}, port{*device, number} {
     const auto service = device->service<subnet::Subnet>();
     member.emplace(service->groups(number).find_or_add(gid, options), options.send_only,
-                   [this] { news.raise(); });
+                   [this] { note_change(); });
   }
 
   ~MembershipObject() {
@@ -23,9 +23,17 @@ struct detail::MembershipObject : Object {
     member.reset();
   }
 
+  void note_change() {
+    has_news = true;
+    if (news) news->raise();
+  }
+
   const std::shared_ptr<DeviceObject> device;
   const subnet::LocalPort port;
-  const verbs::Signal news;
+
+  // Under the loop's lock.
+  bool has_news = false;
+  std::optional<verbs::Signal> news;  // made at first use, since a process has fewer descriptors than groups
   std::optional<subnet::Member> member;
 };
 
@@ -37,9 +45,9 @@ Membership Port::join(const Gid& group, const JoinOptions& options) {
 }
 
 std::optional<Group> Membership::poll() {
-  const auto& membership = object_of(*this);
+  auto& membership = object_of(*this);
   const verbs::ProgressLoop::Lock lock{membership.device->loop};
-  membership.news.take();
+  if (std::exchange(membership.has_news, false) && membership.news) membership.news->take();
   const subnet::Member::Standing& standing = membership.member->standing();
   if (standing.refusal) throw Error{*standing.refusal};
   return standing.group;
@@ -54,6 +62,14 @@ Group Membership::wait(Timeout timeout) {
   throw membership.port.silence("join group " + verbs::gid_text(membership.member->group().gid()));
 }
 
-int Membership::descriptor() const { return object_of(*this).news.descriptor(); }
+int Membership::descriptor() const {
+  auto& membership = object_of(*this);
+  const verbs::ProgressLoop::Lock lock{membership.device->loop};
+  if (!membership.news) {
+    membership.news.emplace();
+    if (membership.has_news) membership.news->raise();
+  }
+  return membership.news->descriptor();
+}
 
 }  // namespace barehca

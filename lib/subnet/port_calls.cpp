@@ -1,4 +1,5 @@
 // Port's calls that wait for the subnet.
+#include "lib/base/out_of_memory.hpp"
 #include "lib/subnet/subnet.hpp"
 #include "lib/verbs/device_object.hpp"
 
@@ -33,22 +34,32 @@ T wait_for(detail::DeviceObject& device, const Start& start) {
 
 }  // namespace
 
-PathRecord Port::find_path(const Gid& destination, Timeout timeout, const PathOptions& options) const {
+PathRecord Port::find_path(const Gid& destination, Timeout timeout, const PathOptions& options) const try {
   return wait_for<PathRecord>(object_of(*this), [&](Subnet& service, subnet::Callback<PathRecord> done) {
     service.find_path(number_, destination, options, timeout, std::move(done));
   });
+} catch (const std::bad_alloc&) {
+  fail_out_of_memory("finding a path");
 }
 
-Gid Port::resolve(const IpAddress& address, Timeout timeout) const {
+Gid Port::resolve(const IpAddress& address, Timeout timeout) const try {
   return wait_for<Gid>(object_of(*this), [&](Subnet& service, subnet::Callback<Gid> done) {
     service.resolve(number_, address, timeout, std::move(done));
   });
+} catch (const std::bad_alloc&) {
+  fail_out_of_memory("resolving an IP address");
 }
 
-void Port::set_ip(const std::optional<IpInterface>& ip) {
+void Port::set_ip(const std::optional<IpInterface>& ip) try {
   object_of(*this).service<Subnet>()->set_ip(number_, ip);
+} catch (const std::bad_alloc&) {
+  fail_out_of_memory("setting an IP address");
 }
 
-std::optional<IpInterface> Port::ip() const { return object_of(*this).service<Subnet>()->ip(number_); }
+std::optional<IpInterface> Port::ip() const try {
+  return object_of(*this).service<Subnet>()->ip(number_);
+} catch (const std::bad_alloc&) {
+  fail_out_of_memory("reading an IP address");
+}
 
 }  // namespace barehca

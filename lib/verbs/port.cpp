@@ -44,7 +44,7 @@ void Port::wait_active(Timeout timeout) const {
        "{}: port {} has a link but stays in state {}: no subnet manager has set it up; {}", device.info.name,
        number_, describe(state),
        device.options.subnet_manager
-           ? "run opensm on the fabric, as the built-in one serves only two cabled cards"
+           ? "run opensm on the fabric, as the built-in one serves only one cable or switch"
            : "run opensm on the fabric, or switch the built-in one on");
 }
 
