@@ -1,7 +1,7 @@
 #include "apps/barehca/run.hpp"
 
 #include <algorithm>
-#include <barehca/barehca.hpp>
+#include <barehca/device.hpp>
 
 #include "apps/barehca/devices.hpp"
 #include "apps/barehca/output.hpp"
@@ -46,7 +46,7 @@ void tell_broken_rule(pid_t process, std::string_view text) {
 
 [[noreturn]] void run_on_model_fabric(const RunOptions& options) {
   const std::string address = Hub::make_address();
-  export_device(fmt::format("model:{},fabric={}", options.model, address));
+  export_device(fmt::format("model:{},fabric={}", options.model, address), options.ip);
   Supervisor supervisor;
   Hub hub{address, {options.capture, options.loss, options.seed, tell_broken_rule}};
   const Ending ending = supervisor.run(options.command);
@@ -90,7 +90,7 @@ std::string parse_model(std::string_view text) {
 void run_command(const RunOptions& options) {
   restore_signals();
   if (!options.model.empty()) run_on_model_fabric(options);
-  export_device(checked_device(options.device));
+  export_device(checked_device(options.device), options.ip);
   execute(options.command);
 }
 

@@ -1,5 +1,7 @@
 #pragma once
 
+#include <barehca/subnet.hpp>
+#include <optional>
 #include <string>
 #include <vector>
 
@@ -10,6 +12,7 @@ namespace barehca::cli {
 struct RunOptions {
   std::string device;  ///< Either this or `model`.
   std::string model;
+  std::optional<IpInterface> ip;
   std::string capture;
   double loss = 0;
   u64 seed = 1;

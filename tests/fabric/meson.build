@@ -15,7 +15,7 @@ endforeach
 
 # These preload the drop-in into the system's programs, so they belong with the other outside tests.
 # The traffic's 32 polling processes would starve any test beside them.
-run_arguments = [barehca_exe, fabric_scenarios_exe, ibverbs_drop_in]
+run_arguments = [barehca_exe, fabric_scenarios_exe, ibverbs_drop_in, rdmacm_drop_in, umad_drop_in]
 foreach profile : ['sinai', 'cx3']
   test('fabric-traffic-' + profile, find_program('traffic.sh'),
     args: run_arguments, env: {'PROFILE': profile},

@@ -17,11 +17,17 @@ refuses 'not a PCI address' run -d eth0 -- true
 refuses 'no InfiniBand adapter at ffff:fe:1f.7' run -d FFFF:FE:1F.7 -- true
 for loss in 1.5 101% nan '' 0.1x; do refuses 'from 0 to 1' "${model[@]}" --loss="$loss " -- true; done
 refuses 'whole number' "${model[@]}" --seed 18446744073709551616 -- true
+refuses 'lacks a prefix' "${model[@]}" --ip 10.0.0.1 -- true
+refuses 'prefix length' "${model[@]}" --ip 10.0.0.1/33 -- true
+refuses 'not an IP address' "${model[@]}" --ip ib0/24 -- true
 refuses 'capture file' "${model[@]}" --capture "$scratch/none/file" -- echo ran
 
 prints "^model:$PROFILE,fabric=[0-9a-f]+\$" run --model " Model:${PROFILE^^} " -- printenv BAREHCA_DEVICE
 prints "^model:$PROFILE\$" run -d "model:$PROFILE" -- printenv BAREHCA_DEVICE
-LD_PRELOAD=libm.so.6 prints "^$scratch/libbarehca-ibverbs.so:libm.so.6\$" "${model[@]}" -- printenv LD_PRELOAD
+drop_ins=$(printf "$scratch/libbarehca-%s.so:" umad rdmacm ibverbs)
+LD_PRELOAD=libm.so.6 prints "^${drop_ins}libm.so.6\$" "${model[@]}" -- printenv LD_PRELOAD
+prints '^10.0.0.1/24$' "${model[@]}" --ip ' 10.0.0.1/24 ' -- printenv BAREHCA_IP
+prints '^10.0.0.2/8$' run -d "model:$PROFILE" --ip 10.0.0.2/8 -- printenv BAREHCA_IP
 prints '^<a b><><--><--help>$' "${model[@]}" -- printf '<%s>' 'a b' '' -- --help
 prints '^typed$' "${model[@]}" -- cat <<<typed
 inherited=(sh -c 'grep "^Sig[BI]" /proc/self/status; ls /proc/self/fd')

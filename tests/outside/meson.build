@@ -1,14 +1,16 @@
+drop_ins = [ibverbs_drop_in, rdmacm_drop_in, umad_drop_in]
+
 test('ibverbs-exports', find_program('exports'),
   args: [ibverbs_drop_in, dependency('libibverbs').get_variable('libdir') / 'libibverbs.so.1'],
   suite: 'outside',
 )
 
-foreach suite : ['programs', 'pyverbs']
+foreach suite : ['programs', 'pyverbs', 'rdmacm']
   foreach profile : ['sinai', 'cx3']
     test(f'outside-@suite@-@profile@', find_program('run'),
       args: [suite, profile],
       env: {'BAREHCA_BUILD': meson.project_build_root()},
-      depends: [barehca_exe, ibverbs_drop_in],
+      depends: [barehca_exe, drop_ins],
       protocol: 'tap',
       suite: 'outside',
       timeout: 1200,

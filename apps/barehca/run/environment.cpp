@@ -15,7 +15,7 @@ namespace {
 namespace fs = std::filesystem;
 
 /// Each is libbarehca-NAME.so, and is built in lib/compat/NAME.
-constexpr std::array drop_ins{"ibverbs"};
+constexpr std::array drop_ins{"ibverbs", "rdmacm", "umad"};
 
 fs::path library_folder() {
   Dl_info library{};
@@ -43,14 +43,15 @@ void preload(const std::string& file) {
 
 }  // namespace
 
-void export_device(const std::string& device) {
+void export_device(const std::string& device, const std::optional<IpInterface>& ip) {
   ::setenv("BAREHCA_DEVICE", device.c_str(), 1);
+  if (ip) ::setenv("BAREHCA_IP", ip->text().c_str(), 1);
   for (const char* name : drop_ins) {
     if (const auto file = find_drop_in(name)) {
       preload(*file);
     } else {
-      tell(fmt::format("libbarehca-{}.so is not in {}, so programs for lib{} will find no device", name,
-                       library_folder().string(), name));
+      tell(fmt::format("libbarehca-{}.so is not in {}, so programs that need it will find no device", name,
+                       library_folder().string()));
     }
   }
 }

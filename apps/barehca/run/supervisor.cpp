@@ -73,7 +73,7 @@ void Ending::repeat() const {
   ::_exit(killed_by_signal + signal);  // the first process of a container ignores its own signals
 }
 
-void execute(const Command& command) {
+void execute(const Arguments& command) {
   std::vector<char*> arguments;
   arguments.reserve(command.size() + 1);
   for (const std::string& argument : command) arguments.push_back(const_cast<char*>(argument.c_str()));
@@ -101,7 +101,7 @@ Supervisor::Supervisor() : front_{::getpid()} {
   ::prctl(PR_SET_PDEATHSIG, SIGCHLD);
 }
 
-Ending Supervisor::run(const Command& command) {
+Ending Supervisor::run(const Arguments& command) {
   const pid_t child = fork_or_fail();
   if (child != 0) return wait_for(child, true);
   ::prctl(PR_SET_PDEATHSIG, SIGKILL);

@@ -9,7 +9,7 @@
 
 namespace barehca::cli {
 
-using Command = std::vector<std::string>;
+using Arguments = std::vector<std::string>;
 
 /// How a process ended.
 struct Ending {
@@ -23,7 +23,7 @@ struct Ending {
 };
 
 /// Becomes the command. If that fails, exits with 126 or 127 as a shell does.
-[[noreturn]] void execute(const Command& command);
+[[noreturn]] void execute(const Arguments& command);
 
 /// Runs a command, passes signals on to it, and lets none of its processes outlive it.
 ///
@@ -34,7 +34,7 @@ class Supervisor : Immovable {
   /// The process must have no other thread yet.
   Supervisor();
 
-  Ending run(const Command& command);
+  Ending run(const Arguments& command);
 
  private:
   [[nodiscard]] Ending wait_for(pid_t child, bool is_command) const;
