@@ -1,6 +1,7 @@
 /* The whole C API, for C11 and later. Each call is the C++ one of a like name; docs/api.md is the manual. */
 #pragma once
 
+#include <barehca/c/connection.h>
 #include <barehca/c/device.h>
 #include <barehca/c/memory.h>
 #include <barehca/c/model.h>

@@ -25,12 +25,10 @@ void check_service(bool has_address, bool has_service_id) {
       has_address ? "address and service_id both name the service" : "neither address nor service_id is set");
 }
 
-void check_qp(const DeviceInfo& device, const QpDescription& qp) {
+void check_number(const QpDescription& qp) {
   constexpr u32 first_ordinary_qpn = 2;
-  verbs::name_of(qp.transport);
   verbs::check_range("the queue pair's number", value_of(qp.number), first_ordinary_qpn,
                      verbs::max_24_bits - 1);
-  verbs::check_values(device, {.port = qp.port, .pkey_index = qp.pkey_index});
 }
 
 void check_terms(const DeviceInfo& device, const ConnectionOptions& options) {
@@ -92,7 +90,9 @@ void check_listen(const ListenOptions& options) {
 
 void check_connect(const DeviceInfo& device, const QpDescription& qp, const Target& target,
                    const ConnectionOptions& options) {
-  check_qp(device, qp);
+  verbs::name_of(qp.transport);
+  if (qp.transport != Transport::ud) check_number(qp);  // a lookup names no queue pair
+  verbs::check_values(device, {.port = qp.port, .pkey_index = qp.pkey_index});
   check_target(device, target);
   check_terms(device, options);
   check_patience(options);
@@ -104,7 +104,7 @@ void check_connect(const DeviceInfo& device, const QpDescription& qp, const Targ
 
 void check_accept(const DeviceInfo& device, Transport requested, const QpDescription& qp,
                   const ConnectionOptions& options) {
-  check_qp(device, qp);
+  check_number(qp);
   if (qp.transport != requested) {
     fail(std::errc::invalid_argument, "the request is for {}, but the queue pair is {}; accept with another",
          verbs::name_of(requested), verbs::name_of(qp.transport));

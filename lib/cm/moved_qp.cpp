@@ -1,31 +1,11 @@
 #include "lib/cm/moved_qp.hpp"
 
 #include "lib/base/fail.hpp"
-#include "lib/verbs/objects.hpp"
+#include "lib/verbs/connect.hpp"
 
 namespace barehca::cm {
 
 using detail::QpObject;
-
-namespace {
-
-void require_unconnected(const QpObject& pair) {
-  if (pair.state == QpState::reset || pair.state == QpState::init) return;
-  fail(std::errc::invalid_argument,
-       "QP {:#x} is in {}, but connects only from reset or init; modify it to reset",
-       value_of(pair.qp->number()), describe(pair.state));
-}
-
-void step_or_reset(QpObject& pair, std::span<const QpChange> steps) {
-  try {
-    for (const QpChange& step : steps) pair.modify(step);
-  } catch (...) {
-    pair.modify({.state = QpState::reset});
-    throw;
-  }
-}
-
-}  // namespace
 
 MovedQp::MovedQp(const QueuePair& handle, const detail::DeviceObject& device)
     : object_{detail::Internals::share(handle)} {
@@ -36,7 +16,7 @@ MovedQp::MovedQp(const QueuePair& handle, const detail::DeviceObject& device)
          device.info.name);
   }
   const std::scoped_lock lock{pair.device.queue_mutex};
-  if (pair.transport != Transport::ud) require_unconnected(pair);
+  if (pair.transport != Transport::ud) verbs::require_unconnected(pair);
   description_ = {pair.transport, pair.qp->number(), pair.srq != nullptr,
                   pair.qkey,      pair.port,         pair.pkey_index};
 }
@@ -53,12 +33,12 @@ void MovedQp::connect(const Session& session) {
   std::array steps{session.step_to(QpState::init), session.step_to(QpState::ready_to_receive),
                    session.step_to(QpState::ready_to_send)};
   const std::scoped_lock lock{pair->device.queue_mutex};
-  require_unconnected(*pair);
+  verbs::require_unconnected(*pair);
   QpChange& to_init = steps.front();
   to_init.allow = pair->allow;  // the program's choice stands
   const bool in_place =
       pair->state == QpState::init && to_init.port == pair->port && to_init.pkey_index == pair->pkey_index;
-  step_or_reset(*pair, std::span{steps}.subspan(in_place ? 1 : 0));
+  verbs::step_or_reset(*pair, std::span{steps}.subspan(in_place ? 1 : 0));
   send_psn_ = pair->first_psn;
 }
 

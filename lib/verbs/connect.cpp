@@ -1,9 +1,10 @@
 // Connecting in one call, from the endpoints that two queue pairs exchange.
+#include "lib/verbs/connect.hpp"
+
 #include <algorithm>
 
 #include "lib/agent/local_queries.hpp"
 #include "lib/verbs/checks.hpp"
-#include "lib/verbs/objects.hpp"
 #include "lib/verbs/qp_rules.hpp"
 
 namespace barehca {
@@ -43,11 +44,7 @@ void check_connectable(const QpObject& pair, const Endpoint& peer, const Connect
     fail(std::errc::invalid_argument, "this queue pair's transport is {}, but the endpoint's is {}",
          verbs::name_of(pair.transport), verbs::name_of(peer.transport));
   }
-  if (pair.state != QpState::reset && pair.state != QpState::init) {
-    fail(std::errc::invalid_argument,
-         "QP {:#x} is in {}, but connects only from reset or init; modify it to reset",
-         value_of(pair.qp->number()), describe(pair.state));
-  }
+  verbs::require_unconnected(pair);
   verbs::check_endpoint(peer);
   if (options.max_mtu != 0) verbs::check_mtu("max_mtu", options.max_mtu, verbs::largest_mtu);
 }
@@ -83,6 +80,22 @@ void back_to_reset(QpObject& pair) noexcept {
 
 }  // namespace
 
+void verbs::require_unconnected(const QpObject& pair) {
+  if (pair.state == QpState::reset || pair.state == QpState::init) return;
+  fail(std::errc::invalid_argument,
+       "QP {:#x} is in {}, but connects only from reset or init; modify it to reset",
+       value_of(pair.qp->number()), describe(pair.state));
+}
+
+void verbs::step_or_reset(QpObject& pair, std::span<const QpChange> steps) {
+  try {
+    for (const QpChange& step : steps) pair.modify(step);
+  } catch (...) {
+    back_to_reset(pair);
+    throw;
+  }
+}
+
 Endpoint QueuePair::endpoint() const {
   const QpObject& pair = object_of(*this);
   const std::scoped_lock lock{pair.device.queue_mutex};
@@ -95,13 +108,8 @@ void QueuePair::connect(const Endpoint& peer, const ConnectOptions& options) {
   check_connectable(pair, peer, options);
   const auto steps = steps_from_init(endpoint_of(pair), peer, options);
   for (const QpChange& step : steps) verbs::check_values(pair.device.info, step);
-  try {
-    if (pair.state == QpState::reset) pair.modify(pair.change_to_init());
-    for (const QpChange& step : steps) pair.modify(step);
-  } catch (...) {
-    back_to_reset(pair);
-    throw;
-  }
+  if (pair.state == QpState::reset) pair.modify(pair.change_to_init());
+  verbs::step_or_reset(pair, steps);
 }
 
 }  // namespace barehca
