@@ -11,6 +11,7 @@ struct CompletionFormat {
   using Cqe = layout::Cqe;
   static constexpr const Cqe& cqe = layout::cqe;
   static constexpr u64 entry_bytes = bytes_apart;
+  static_assert(layout::owner_byte == common::mark_offset && cqe.lap.mask() == common::mark_bit);
 
   /// A CQE's last byte, with its top bit, the lap, extended as a sign.
   class Kind {
@@ -18,6 +19,7 @@ struct CompletionFormat {
     explicit Kind(const u8* entry) noexcept
         : bits_{static_cast<u32>(load_once<std::int8_t>(entry + layout::owner_byte))} {}
 
+    [[nodiscard]] u32 in_any_lap() const noexcept { return bits_ & (common::mark_bit - 1); }
     [[nodiscard]] bool has_lap(u32 in_sign) const noexcept {
       return static_cast<std::int32_t>(bits_ ^ in_sign) >= 0;
     }
@@ -50,19 +52,31 @@ struct CompletionFormat {
     return kind.has_lap(counter * ring.lap_factor);
   }
 
+  static bool is_kind(u32 ready_kind, const u8* /*entry*/, u8 seen) noexcept { return seen == static_cast<u8>(ready_kind); }
+  static u8 ready_mark(const common::CompletionRing& ring, u32 counter) noexcept {
+    return counter * ring.lap_factor >> 24 & common::mark_bit;
+  }
+
+  static constexpr u64 tail_bits =
+      cqe.wqe_counter.mask() << 32 | cqe.lap.mask() | cqe.is_send.mask() | cqe.opcode.mask();
+  static u64 tail_step(const common::WorkRing& /*ring*/) noexcept { return cqe.wqe_counter.place(1) << 32; }
+
   static Qpn qpn(const u8* entry) noexcept { return cqe.qpn.read(entry); }
   static u32 bytes(const u8* entry) noexcept { return cqe.bytes.read(entry); }
   static u32 immediate(const u8* entry) noexcept { return cqe.immediate.read(entry); }
-  static u32 wqe(const u8* entry) noexcept { return load_be<u16>(entry + cqe.wqe_counter.offset); }
+
+  /// In the low half. A load of just that would take one instruction more.
+  static u32 wqe(const u8* entry) noexcept { return load_be<u32>(entry + cqe.wqe_counter.offset - sizeof(u16)); }
+
   static u8 syndrome(const u8* entry) noexcept { return cqe.syndrome.read(entry); }
   static u8 vendor_syndrome(const u8* entry) noexcept { return cqe.vendor_syndrome.read(entry); }
   static u64 slot_in(const common::WorkRing& ring, u64 wqe) noexcept { return wqe & ring.mask; }
   static u32 slot_in_shared(const common::SharedRing& ring, u32 wqe) noexcept { return wqe & ring.mask; }
 
   /// The management agent finds a P_Key index in the top half of `immediate`.
-  [[gnu::always_inline]] static void put_source(Completion& out, const u8* entry) noexcept {
-    if (!has(out.flags, CompletionFlags::with_immediate)) out.immediate = cqe.pkey_index.read(entry) << 16;
-    common::put_source(cqe, out, entry);
+  [[gnu::always_inline]] static void put_source(Completion& out, const u8* entry, CompletionFlags flags) noexcept {
+    if (!has(flags, CompletionFlags::with_immediate)) out.immediate = cqe.pkey_index.read(entry) << 16;
+    common::put_source(cqe, out, entry, flags);
   }
 
   static void hand_back(u8* /*entry*/) noexcept {}

@@ -18,11 +18,13 @@ void put_packet(common::SendRing& ring, const provider::RawPacket& packet, bool 
   SendFormat::prepare(ring, ring.posted, 1);
   u8* const wqe = ring.wqe(ring.posted);
   common::put_raw_control(wqe, packet, on_vl15, control.signalled.mask());
-  const u64 headers_end =
-      SendFormat::put_inline(wqe, common::control_bytes, {&packet.headers, 1}, packet.headers.length);
-  const u64 payload_at = round_up(headers_end, segment_bytes);
-  SendFormat::put_slice<false>(wqe + payload_at, packet.payload);
+  const u32 pieces = SendFormat::is_one_piece(common::control_bytes, packet.headers.length) ? 1 : 2;
+  const u64 payload_at =
+      round_up(common::control_bytes + pieces * common::inline_header_bytes + packet.headers.length, segment_bytes);
+  // Last to first, so that whatever starts a block comes after the rest of it.
   common::put_checksum_space(wqe + payload_at + segment_bytes);
+  SendFormat::put_slice<false>(wqe + payload_at, packet.payload);
+  SendFormat::put_inline(wqe, common::control_bytes, {&packet.headers, 1}, packet.headers.length);
   const common::Head head{common::WqeOpcode::send, payload_at / segment_bytes + 2};
   SendFormat::seal(ring, wqe, ring.posted, true, head);
   SendFormat::ring(ring, ring.posted, 1, head, {});

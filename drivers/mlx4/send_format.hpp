@@ -23,13 +23,29 @@ struct SendFormat {
       store<u32>(wqe + at, layout::stamp);
   }
 
+  /// The same for neighbouring WQEs, in one pass for each block but their first.
+  [[gnu::noinline]] static void stamp_run(u8* first, u64 stride, u64 count) noexcept {
+    for (u64 block = layout::block_bytes; block < stride; block += layout::block_bytes) {
+      u8* at = first + block;
+      common::repeat_while(count, [&](u64) __attribute__((always_inline)) {
+        store<u32>(at, layout::stamp);
+        at += stride;
+        common::make_opaque(at);
+        return true;
+      });
+    }
+  }
+
   /// Stamps the slots that come within reach of the card's prefetch. One of a single block needs none.
   template <u32 least_segments = 1>
   [[gnu::always_inline]] static void prepare(SendRing& ring, u64 first, u64 count) noexcept {
     if (least_segments * common::segment_bytes <= layout::block_bytes && ring.stride == layout::block_bytes)
       return;
-    const SendRing shape = ring;  // a copy that the stores below cannot alias
-    for (u64 i = 0; i < count; ++i) stamp(shape, first + i - shape.depth);
+    if (__builtin_constant_p(count) && count == 1) return stamp(ring, first - ring.depth);
+    const u64 slot = (first - ring.depth) & ring.mask;
+    const u64 before_end = std::min(count, ring.lap_bit - slot);
+    stamp_run(ring.slots + slot * ring.stride, ring.stride, before_end);
+    if (before_end != count) stamp_run(ring.slots, ring.stride, count - before_end);
   }
 
   template <bool vector>

@@ -12,12 +12,14 @@ struct CompletionFormat {
   using Cqe = layout::Cqe;
   static constexpr const Cqe& cqe = layout::cqe;
   static constexpr u64 entry_bytes = Cqe::size;
+  static_assert(layout::owner_byte == common::mark_offset && cqe.card_owns.mask() == common::mark_bit);
 
   /// A CQE's last word as it lies in memory.
   class Kind {
    public:
     explicit Kind(const u8* entry) noexcept : bits_{load_once<u32>(entry + cqe.opcode.offset)} {}
 
+    [[nodiscard]] u32 in_any_lap() const noexcept { return bits_ & meaningful; }
     [[nodiscard]] bool card_owns() const noexcept { return (bits_ & stored(cqe.card_owns)) != 0; }
     [[nodiscard]] u32 opcode() const noexcept { return static_cast<u8>(bits_); }
     [[nodiscard]] bool failed() const noexcept { return opcode() >= Cqe::receive_error; }
@@ -61,6 +63,15 @@ struct CompletionFormat {
   static bool is_ready(Kind kind, const common::CompletionRing& /*ring*/, u32 /*counter*/) noexcept {
     return !kind.card_owns();
   }
+  static bool is_kind(u32 ready_kind, const u8* entry, u8 /*seen*/) noexcept {
+    return Kind{entry}.in_any_lap() == ready_kind;
+  }
+  static u8 ready_mark(const common::CompletionRing& /*ring*/, u32 /*counter*/) noexcept { return 0; }
+
+  static constexpr u64 tail_bits = round_down(cqe.wqe_offset.mask(), layout::Control::smallest_stride) << 32 |
+                                   cqe.opcode.mask() | cqe.is_send.mask() | cqe.card_owns.mask();
+  static u64 tail_step(const common::WorkRing& ring) noexcept { return ring.stride << 32; }
+
   static Qpn qpn(const u8* entry) noexcept { return cqe.qpn.read(entry); }
   static u32 bytes(const u8* entry) noexcept { return cqe.bytes.read(entry); }
   static u32 immediate(const u8* entry) noexcept { return cqe.immediate.read(entry); }
@@ -78,8 +89,8 @@ struct CompletionFormat {
     return wqe >> ring.stride_shift & ring.mask;
   }
 
-  [[gnu::always_inline]] static void put_source(Completion& out, const u8* entry) noexcept {
-    common::put_source(cqe, out, entry);
+  [[gnu::always_inline]] static void put_source(Completion& out, const u8* entry, CompletionFlags flags) noexcept {
+    common::put_source(cqe, out, entry, flags);
   }
 
   [[gnu::always_inline]] static void hand_back(u8* entry) noexcept {

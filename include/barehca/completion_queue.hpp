@@ -19,7 +19,7 @@ class BHCA_API CompletionQueue : public detail::Handle<detail::CqObject> {
  public:
   /// Takes completions that are waiting, oldest first, and returns how many. It never blocks.
   [[nodiscard]] std::size_t poll(std::span<Completion> into) noexcept {
-    return ring_->poll(ring_, into.data(), into.size());
+    return bhca_detail_poll(ring_, into.data(), into.size());
   }
 
   /// Polls until one completion arrives, and returns it whether it failed or not. Throws at the timeout.
@@ -54,6 +54,7 @@ class BHCA_API CompletionQueue : public detail::Handle<detail::CqObject> {
 
  private:
   friend detail::Internals;
+  friend detail::Rings;
   detail::CompletionRing* ring_ = nullptr;
 };
 

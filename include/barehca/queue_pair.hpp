@@ -80,6 +80,7 @@ class BHCA_API QueuePair : public detail::Handle<detail::QpObject> {
 
  private:
   friend detail::Internals;
+  friend detail::Rings;
   detail::SendQueue* send_ = nullptr;
   detail::ReceiveQueue* receive_ = nullptr;
 };

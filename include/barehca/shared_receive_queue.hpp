@@ -40,6 +40,7 @@ class BHCA_API SharedReceiveQueue : public detail::Handle<detail::SrqObject> {
 
  private:
   friend detail::Internals;
+  friend detail::Rings;
   detail::ReceiveQueue* receive_ = nullptr;
 };
 

@@ -1,3 +1,4 @@
+#include "lib/provider/plain_ring.hpp"
 #include "lib/verbs/checks.hpp"
 #include "lib/verbs/objects.hpp"
 
@@ -7,17 +8,17 @@ using detail::object_of;
 
 namespace {
 
-std::size_t poll_and_lend(detail::CompletionRing* ring, Completion* into, std::size_t room) noexcept {
+std::size_t poll_and_lend(detail::CompletionRing* ring, void* into, std::size_t room) noexcept {
   const detail::CqObject& queue = static_cast<detail::CqObject::LendingRing*>(ring)->queue;
   detail::CompletionRing* const real = queue.cq->ring();
-  if (const std::size_t count = real->poll(real, into, room)) return count;
+  if (const std::size_t count = bhca_detail_poll(real, into, room)) return count;
   queue.device->on_empty_poll();
-  return real->poll(real, into, room);
+  return bhca_detail_poll(real, into, room);
 }
 
 }  // namespace
 
-detail::CqObject::LendingRing::LendingRing(CqObject& owner) : CompletionRing{poll_and_lend}, queue{owner} {}
+detail::CqObject::LendingRing::LendingRing(CqObject& owner) : CompletionRing{provider::ring_without_mark<poll_and_lend>}, queue{owner} {}
 
 detail::CqObject::CqObject(std::shared_ptr<DeviceObject> parent, u32 wanted_depth)
     : device{std::move(parent)},

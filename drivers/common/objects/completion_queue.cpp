@@ -1,6 +1,7 @@
 #include "drivers/common/objects/completion_queue.hpp"
 
 #include "lib/base/fail.hpp"
+#include "lib/provider/plain_ring.hpp"
 
 namespace barehca::common {
 namespace {
@@ -11,6 +12,7 @@ u32 entries_to_hold(u32 depth) { return std::bit_ceil(std::max(depth, 1U) + 1); 
 
 Cq::Cq(Core& core, u32 depth, const CompletionPath& path) : core_{core}, path_{path}, lease_{core.cqs} {
   ring_.poll = path.poll;
+  ring_.poll_one = path.poll_one;
   ring_.mask = entries_to_hold(depth) - 1;
   ring_.qps = core.qp_rings.data();
   ring_.qp_mask = static_cast<u32>(core.qp_rings.size() - 1);
@@ -22,16 +24,19 @@ Cq::Cq(Core& core, u32 depth, const CompletionPath& path) : core_{core}, path_{p
 
 Cq::~Cq() { core_.live_cqs.remove(*this); }
 
-// A poll reads this word with a plain load, to spare it an instruction. The store is one aligned word,
-// either function is right, and nothing else is published with it.
+// A poll reads these with plain loads, to spare it instructions. Each store is one aligned word, every mix
+// of old and new values is right, and nothing else is published with them.
 [[gnu::no_sanitize_thread]] void Cq::start_flushing() noexcept {
-  __atomic_store_n(&ring_.poll, &Cq::poll_or_flush, __ATOMIC_RELEASE);
+  constexpr const detail::CompletionRing& flushing = provider::ring_without_mark<poll_or_flush>;
+  __atomic_store_n(&ring_.poll, flushing.poll, __ATOMIC_RELEASE);
+  __atomic_store_n(&ring_.poll_one, flushing.poll_one, __ATOMIC_RELEASE);
+  __atomic_store_n(&ring_.tested, flushing.tested, __ATOMIC_RELEASE);
 }
 
-std::size_t Cq::poll_or_flush(detail::CompletionRing* ring, Completion* into, std::size_t room) noexcept {
+std::size_t Cq::poll_or_flush(detail::CompletionRing* ring, void* into, std::size_t room) noexcept {
   Cq& cq = *static_cast<Ring*>(ring)->owner;
   const std::size_t from_card = cq.path_.poll(ring, into, room);
-  return from_card > 0 ? from_card : cq.flush_.take({into, room});
+  return from_card > 0 ? from_card : cq.flush_.take({static_cast<Completion*>(into), room});
 }
 
 ConstBytes Cq::next_entry() const noexcept {
@@ -45,6 +50,7 @@ void Cq::resize(u32 depth) {
     fail(std::errc::invalid_argument,
          "{} completions are waiting, which a depth of {} cannot hold; poll them first", count, depth);
   }
+  ring_.forget_place();
   if (entries_to_hold(depth) != entries()) move_to_new_ring(entries_to_hold(depth));
 }
 

@@ -50,7 +50,7 @@ class Cq : public provider::Cq {
  private:
   static constexpr u32 entry_bytes = 32;
 
-  static std::size_t poll_or_flush(detail::CompletionRing* ring, Completion* into, std::size_t room) noexcept;
+  static std::size_t poll_or_flush(detail::CompletionRing* ring, void* into, std::size_t room) noexcept;
 
   CompletionPath path_;
   NumberPool::Lease lease_;

@@ -101,7 +101,7 @@ class Qp : public provider::Qp {
   const detail::ReceivePath* receive_path_ = nullptr;
   QpAttributes attributes_;  ///< As last set or queried.
   QpCounters before_reset_;
-  std::vector<u64> ids_;
+  OwnLines<u64> ids_;
   Flush::Entry flushed_sends_;
   Flush::Entry flushed_receives_;
   std::optional<Srq::Use> srq_use_;

@@ -62,8 +62,8 @@ class Srq : public provider::Srq {
   const SrqGeometry geometry_;
 
  private:
-  std::vector<u64> ids_;
-  std::vector<u32> next_;
+  OwnLines<u64> ids_;
+  OwnLines<u32> next_;
   NumberPool::Lease lease_;
   std::map<const provider::Cq*, u32> cqs_;
   u32 last_given_up_ = 0;

@@ -14,7 +14,31 @@ struct QpRings {
   SharedRing* srq = nullptr;
 };
 
+/// Both families' entries end with the byte whose top bit gives them to software.
+inline constexpr u32 mark_offset = 31;
+inline constexpr u8 mark_bit = 0x80;
+
+/// The last send that was polled alone. The next is usually like it.
+struct RecentSend {
+  u32 kind = ~0U;    ///< No entry is of this one.
+  u32 qpn_word = 0;  ///< As the card wrote it.
+  WorkRing* ring = nullptr;
+  const u8* last_mark = nullptr;  ///< Of the completion ring.
+  alignas(16) Bytes16 after_id{};  ///< Of its Completion.
+};
+
 struct alignas(cache_line_bytes) CompletionRing : detail::CompletionRing {
+  CompletionRing() noexcept : detail::CompletionRing{.tested = mark_bit} { forget_place(); }
+
+  /// Makes the next poll go by `entries`, `mask` and `consumed`, which may then be changed.
+  void forget_place() noexcept {
+    alignas(8) static constexpr std::array<u8, mark_offset + 1> blank_entry{};
+    mark = &blank_entry[mark_offset];
+    ready = 0;
+    recent = {};
+  }
+
+  RecentSend recent;
   u8* entries = nullptr;
   u8* record = nullptr;
   u32 mask = 0;
@@ -29,6 +53,7 @@ struct alignas(cache_line_bytes) CompletionRing : detail::CompletionRing {
 /// A family's code for one form of CQE.
 struct CompletionPath {
   decltype(detail::CompletionRing::poll) poll;
+  decltype(detail::CompletionRing::poll_one) poll_one;
 
   /// How many entries are waiting to be polled.
   u32 (*waiting)(const CompletionRing&) noexcept;

@@ -45,6 +45,12 @@ template <class T>
   asm volatile("" : "+r"(value));
 }
 
+/// The same, and what was loaded before is loaded again, rather than kept in a register.
+template <class T>
+[[gnu::always_inline]] inline void make_opaque_and_reload(T& value) noexcept {
+  asm volatile("" : "+r"(value) : : "memory");
+}
+
 /// Calls `step(0)`, `step(1)` and so on, at most `count` times, until one returns false. Returns how many
 /// did not. A burst's steps are so short that the loop's own instructions matter.
 template <class Step>

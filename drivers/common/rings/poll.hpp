@@ -3,6 +3,10 @@
 //   entry_bytes                        the distance between entries
 //   Kind(entry)                        one load that tells owner, direction and opcode
 //   is_ready(kind, ring, counter)      whether the card has written the entry at `counter`
+//   is_kind(ready_kind, entry, seen)   whether it is ready and of that Kind::in_any_lap(); `seen` is as in poll.h
+//   ready_mark(ring, counter)          the mark's top bit when it has
+//   tail_bits, tail_step(ring)         the bits of an entry's last 8 bytes that tell its kind and its WQE, and
+//                                      what they grow by from one WQE to the next
 //   qpn, bytes, immediate, wqe, syndrome, vendor_syndrome, put_source   its fields
 //   slot_in(ring, wqe), slot_in_shared(ring, wqe)
 //   receive_outcomes                   by opcode
@@ -40,23 +44,22 @@ inline constexpr Outcomes send_outcomes = [] {
 }();
 
 /// Where a datagram came from, in the fields that every family's CQE has under the same names.
+/// `flags` are the completion's others.
 template <class Cqe>
-[[gnu::always_inline]] inline void put_source(const Cqe& fields, Completion& out, const u8* entry) noexcept {
-  const auto image = Image<Cqe>::from(entry);
-  out.source_qpn = image.get(fields.source_qpn);
-  out.source_lid = image.get(fields.source_lid);
-  out.service_level = image.get(fields.service_level);
-  out.path_bits = image.get(fields.path_bits);
-  if (image.get(fields.has_grh)) out.flags = out.flags | CompletionFlags::with_grh;
+[[gnu::always_inline]] inline void put_source(const Cqe& fields, Completion& out, const u8* __restrict entry,
+                                              CompletionFlags flags) noexcept {
+  out.source_qpn = fields.source_qpn.read(entry);
+  out.source_lid = fields.source_lid.read(entry);
+  out.service_level = fields.service_level.read(entry);
+  out.path_bits = fields.path_bits.read(entry);
+  out.flags = flags | static_cast<CompletionFlags>(fields.has_grh.read(entry) * value_of(CompletionFlags::with_grh));
 }
 
 template <class Format>
 class Poller {
  public:
   static CompletionPath path(bool vector) {
-    return {vector ? Vector::run<poll<Vector>, detail::CompletionRing*, Completion*, std::size_t>
-                   : Scalar::run<poll<Scalar>, detail::CompletionRing*, Completion*, std::size_t>,
-            waiting, purge};
+    return vector ? path_on<Vector>() : path_on<Scalar>();
   }
 
   [[gnu::always_inline]] static u8* entry_at(const CompletionRing& ring, u32 counter) noexcept {
@@ -65,6 +68,27 @@ class Poller {
 
  private:
   using Kind = typename Format::Kind;
+
+  template <class Cpu>
+  static CompletionPath path_on() {
+    return {Cpu::template run<poll<Cpu>, detail::CompletionRing*, void*, std::size_t>,
+            Cpu::template run<poll_one<Cpu>, detail::CompletionRing*, void*, const u8*, u8>, waiting, purge};
+  }
+
+  /// Has the inline part of a poll watch the entry at `counter`.
+  [[gnu::always_inline]] static void watch(CompletionRing& ring, u32 counter) noexcept {
+    ring.mark = entry_at(ring, counter) + mark_offset;
+    ring.ready = Format::ready_mark(ring, counter);
+  }
+
+  [[gnu::always_inline]] static void move_on(CompletionRing& ring, u32 counter) noexcept {
+    watch(ring, counter);
+    Format::publish(ring, counter);
+  }
+
+  [[gnu::always_inline]] static u64 tail_of(const u8* entry) noexcept {
+    return big_endian(load_once<u64>(entry + mark_offset + 1 - sizeof(u64))) & Format::tail_bits;
+  }
 
   [[gnu::always_inline]] static QpRings* find_qp(const CompletionRing& ring, const u8* entry) noexcept {
     const Qpn qpn = Format::qpn(entry);
@@ -77,10 +101,8 @@ class Poller {
   /// Frees the WQE that the entry names, and gives its id. False if the card cannot have finished that one.
   [[gnu::always_inline]] static bool finish(WorkRing& ring, const u8* entry, Completion& out) noexcept {
     const u64 slot = Format::slot_in(ring, Format::wqe(entry));
-    if (!ring.finish_through(slot)) [[unlikely]]
-      return false;
-    out.id = ring.ids[slot];
-    return true;
+    out.id = ring.ids[slot];  // first, which frees a register
+    return ring.finish_through(slot);
   }
 
   [[gnu::always_inline]] static bool finish_receive(QpRings& qp, const u8* entry, Completion& out) noexcept {
@@ -97,17 +119,6 @@ class Poller {
   [[gnu::always_inline]] static void put_receive_details(Completion& out, const u8* entry) noexcept {
     out.bytes = Format::bytes(entry);
     out.immediate = Format::immediate(entry);
-  }
-
-  /// It fills in `out` even if it fails, which frees registers early.
-  [[gnu::always_inline]] static bool decode_payload_send(QpRings& qp, const u8* entry, Kind kind,
-                                                         Completion& out) noexcept {
-    out.qpn = Format::qpn(entry);
-    store(&out.status, send_outcomes[kind.opcode() & payload_opcodes]);
-    out.bytes = 0;
-    const u64 slot = Format::slot_in(qp.send, Format::wqe(entry));
-    out.id = qp.send.ids[slot];
-    return qp.send.finish_through(slot);
   }
 
   /// Cards define the byte count of no other send than a read.
@@ -131,7 +142,7 @@ class Poller {
     store(&out.status, Format::receive_outcomes[kind.opcode() & cqe_opcode_mask]);
     out.qpn = qp.qpn;
     put_receive_details(out, entry);
-    if (qp.datagrams) Format::put_source(out, entry);
+    if (qp.datagrams) Format::put_source(out, entry, out.flags);
     return true;
   }
 
@@ -147,56 +158,87 @@ class Poller {
     if (qp == nullptr) return true;
     WorkRing& work = send ? static_cast<WorkRing&>(qp->send) : qp->receive;
     ++work.failures;
-    if (!kind.failed() || !(send ? finish(work, entry, out) : finish_receive(*qp, entry, out))) return true;
+    if (!kind.failed() || !(send ? finish(work, entry, out) : finish_receive(*qp, entry, out))) {
+      out.id = 0;
+      return true;
+    }
     out.status = status_of(Format::syndrome(entry));
     out.vendor_syndrome = Format::vendor_syndrome(entry);
     return (!send && qp->srq != nullptr) || !Format::stands_for_more(work, entry);
   }
 
-  /// Takes up to `most` entries of one QP and `kind`, with no look-up and no branch on their kind. What
-  /// follows each id is `alike`, but for what `details` adds. Returns how many.
+  /// Takes up to `most` entries for one ring's oldest requests, one after the other, with no look-up and no
+  /// branch on their kind. What follows each id is `alike`, but for what `details` adds. Returns how many.
   template <class Details>
-  [[gnu::always_inline]] static u64 take_alike(WorkRing& ring, u8* first, Kind kind, Bytes16 alike,
-                                               Completion* out, u64 most, Details details) noexcept {
-    const WorkRing shape = ring;  // a copy that the stores below cannot alias
-    const auto qpn = load<u32>(first);
-    u8* entry = first;
-    u64 slot = 0;
+  [[gnu::always_inline]] static u64 take_in_order(WorkRing& ring, u8* entry, u32 qpn_word, u64 tail,
+                                                  Bytes16 alike, Completion* out, u64 most,
+                                                  Details details) noexcept {
+    const u64 slot = ring.finished() & ring.mask;
+    const u64* const ids = ring.ids + slot;
+    const u64 step = Format::tail_step(ring);
+    most = std::min({most, ring.posted - ring.finished(), ring.lap_bit - slot});
     const u64 taken = repeat_while(
         most, [&](u64 i) __attribute__((always_inline)) {
-          if (__builtin_expect(Kind{entry} != kind, 0)) return false;
+          if (__builtin_expect(tail_of(entry) != tail, 0)) return false;
           barrier<Order::owner_before_contents>();
-          if (__builtin_expect(load<u32>(entry) != qpn, 0)) return false;
-          slot = Format::slot_in(shape, Format::wqe(entry));
-          out[i].id = shape.ids[slot];
+          if (__builtin_expect(load<u32>(entry) != qpn_word, 0)) return false;
+          out[i].id = ids[i];
           store(&out[i].status, alike);
           details(out[i], entry);
           Format::hand_back(entry);
           entry += Format::entry_bytes;
+          tail += step;
+          make_opaque(tail);  // or each step's value would take a register
           return true;
         });
-    if (taken > 0 && !ring.finish_through(slot)) [[unlikely]]
-      out[taken - 1].status = Status::card_error;
+    ring.limit += taken;
     return taken;
   }
 
-  /// Takes the entries after a decoded one that are like it.
-  [[gnu::always_inline]] static u64 take_run(QpRings& qp, u8* decoded, Kind kind, Completion* out,
+  /// The same for an SRQ's receives, which finish in any order.
+  [[gnu::always_inline]] static u64 take_shared(QpRings& qp, u8* entry, Kind kind, Bytes16 alike,
+                                                Completion* out, u64 most) noexcept {
+    SharedRing srq = *qp.srq;  // a copy that the stores below cannot alias
+    const auto qpn_word = load<u32>(entry);
+    u64 taken = 0;
+    for (; taken < most && Kind{entry} == kind; ++taken, entry += Format::entry_bytes) {
+      barrier<Order::owner_before_contents>();
+      const u32 slot = Format::slot_in_shared(srq, Format::wqe(entry));
+      if (load<u32>(entry) != qpn_word || !srq.is_outstanding(slot)) break;
+      out[taken].id = srq.ids[slot];
+      store(&out[taken].status, alike);
+      put_receive_details(out[taken], entry);
+      srq.release(slot);
+      Format::hand_back(entry);
+    }
+    qp.srq->last_free = srq.last_free;
+    qp.receive.limit += taken;  // only to count them
+    return taken;
+  }
+
+  /// Takes the entries that follow a decoded one and are like it. `tail` was that one's.
+  [[gnu::always_inline]] static u64 take_run(QpRings& qp, u8* next, Kind kind, u64 tail, Completion* decoded,
                                              u64 most) noexcept {
-    u8* const next = decoded + Format::entry_bytes;
     if (Kind{next} != kind) return 0;
     barrier<Order::owner_before_contents>();
     if (Format::qpn(next) != qp.qpn) return 0;
-    const auto alike = load<Bytes16>(&out->status);
+    const auto take = [&](WorkRing & ring, Bytes16 alike, auto details) __attribute__((always_inline)) {
+      return take_in_order(ring, next, load<u32>(next), tail + Format::tail_step(ring), alike, decoded + 1,
+                           most, details);
+    };
+    const auto alike = load<Bytes16>(&decoded->status);
     if (kind.is_good_send()) {
-      if (out->operation != Operation::read)
-        return take_alike(qp.send, next, kind, alike, out + 1, most, [](Completion&, const u8*) {});
-      return take_alike(qp.send, next, kind, alike, out + 1, most,
-                        [](Completion& to, const u8* entry) { to.bytes = Format::bytes(entry); });
+      if (decoded->operation != Operation::read) return take(qp.send, alike, [](Completion&, const u8*) {});
+      return take(qp.send, alike, [](Completion& to, const u8* entry) { to.bytes = Format::bytes(entry); });
     }
-    if (qp.srq != nullptr || qp.datagrams) return 0;
-    return take_alike(qp.receive, next, kind, alike, out + 1, most,
-                      [](Completion& to, const u8* entry) { put_receive_details(to, entry); });
+    if (qp.srq != nullptr) return qp.datagrams ? 0 : take_shared(qp, next, kind, alike, decoded + 1, most);
+    if (!qp.datagrams)
+      return take(qp.receive, alike, [](Completion& to, const u8* entry) { put_receive_details(to, entry); });
+    const CompletionFlags flags = decoded->flags & CompletionFlags::with_immediate;
+    return take(qp.receive, alike, [flags](Completion & to, const u8* entry) __attribute__((always_inline)) {
+      put_receive_details(to, entry);
+      Format::put_source(to, entry, flags);
+    });
   }
 
   /// Any entries, after the `done` that were taken already.
@@ -216,70 +258,90 @@ class Poller {
                                : !kind.failed() && decode_receive(*qp, entry, kind, out[done]));
       if (!decoded && !decode_failure(*ring, entry, out[done])) [[unlikely]]
         continue;
+      const u64 tail = tail_of(entry);
       Format::hand_back(entry);
       const u64 after = std::min<u64>(most - done - 1, ~counter & ring->mask);
       ++counter;
       if (decoded && after > 0) {
-        const u64 taken = take_run(*qp, entry, kind, out + done, after);
+        const u64 taken = take_run(*qp, entry + Format::entry_bytes, kind, tail, out + done, after);
         done += taken;
         counter += static_cast<u32>(taken);
       }
     }
-    Format::publish(*ring, counter);
+    move_on(*ring, counter);
     return done;
   }
 
-  /// The usual burst: one QP's sends or writes. `entry` is the first.
+  /// The usual burst is one QP's sends or writes.
   template <class Cpu>
-  [[gnu::always_inline]] static std::size_t poll_payload_sends(CompletionRing* ring, Completion* out,
-                                                               std::size_t most, u8* entry) noexcept {
+  [[gnu::always_inline]] static std::size_t poll(detail::CompletionRing* opaque, void* into,
+                                                 std::size_t most) noexcept {
+    auto* const ring = static_cast<CompletionRing*>(opaque);
+    auto* const out = static_cast<Completion*>(into);
+    u8* const entry = entry_at(*ring, ring->consumed);
     const Kind kind{entry};
-    QpRings* const qp = find_qp(*ring, entry);
     u64 done = 0;
-    if (qp != nullptr && qp->send.is_outstanding(Format::slot_in(qp->send, Format::wqe(entry)))) [[likely]] {
-      using Words16 [[gnu::vector_size(16)]] = u32;
-      const Words16 alike{send_outcomes[kind.opcode() & payload_opcodes], value_of(qp->qpn)};
-      const u64 before_end = u64{~ring->consumed & ring->mask} + 1;
-      done = take_alike(qp->send, entry, kind, std::bit_cast<Bytes16>(alike), out, std::min(most, before_end),
-                        [](Completion&, const u8*) {});
-      const u32 counter = ring->consumed + static_cast<u32>(done);
-      if (done == most || !Format::is_ready(Kind{entry_at(*ring, counter)}, *ring, counter)) [[likely]] {
-        Format::publish(*ring, counter);
-        return done;
+    if (Format::is_ready(kind, *ring, ring->consumed) && kind.is_payload_send() && most > 0) [[likely]] {
+      barrier<Order::owner_before_contents>();
+      QpRings* const qp = find_qp(*ring, entry);
+      if (qp != nullptr && qp->send.finish_before(Format::slot_in(qp->send, Format::wqe(entry)))) [[likely]] {
+        using Words16 [[gnu::vector_size(16)]] = u32;
+        const Words16 alike{send_outcomes[kind.opcode() & payload_opcodes], value_of(qp->qpn)};
+        const u64 before_end = u64{~ring->consumed & ring->mask} + 1;
+        done = take_in_order(qp->send, entry, load<u32>(entry), tail_of(entry), std::bit_cast<Bytes16>(alike), out,
+                             std::min(most, before_end), [](Completion&, const u8*) {});
+        const u32 counter = ring->consumed + static_cast<u32>(done);
+        if (done == most || !Format::is_ready(Kind{entry_at(*ring, counter)}, *ring, counter)) [[likely]] {
+          move_on(*ring, counter);
+          return done;
+        }
       }
     }
     return Cpu::template run<poll_many>(ring, out, most, done);
   }
 
-  /// `decode` is for the entry's kind.
-  template <class Cpu, auto decode>
-  [[gnu::always_inline]] static std::size_t poll_one(CompletionRing* ring, Completion* out, Kind kind,
-                                                     u8* entry) noexcept {
-    QpRings* const qp = find_qp(*ring, entry);
-    if (qp == nullptr || !decode(*qp, entry, kind, *out)) [[unlikely]]
-      return Cpu::template run<poll_many>(ring, out, std::size_t{1}, u64{0});
-    Format::hand_back(entry);
-    Format::publish(*ring, ring->consumed + 1);
-    return 1;
+  /// One entry that is not like the recent send.
+  template <class Cpu>
+  [[gnu::always_inline]] static std::size_t poll_another(CompletionRing* ring, Completion* out) noexcept {
+    u8* const entry = entry_at(*ring, ring->consumed);
+    const Kind kind{entry};
+    if (Format::is_ready(kind, *ring, ring->consumed) && !kind.failed()) [[likely]] {
+      barrier<Order::owner_before_contents>();
+      QpRings* const qp = find_qp(*ring, entry);
+      if (qp != nullptr && (kind.is_good_send() ? decode_send(*qp, entry, kind, *out)
+                                                : decode_receive(*qp, entry, kind, *out))) [[likely]] {
+        if (kind.is_payload_send()) {
+          ring->recent = {kind.in_any_lap(), load<u32>(entry), &qp->send, entry_at(*ring, ring->mask) + mark_offset,
+                          load<Bytes16>(&out->status)};
+        }
+        Format::hand_back(entry);
+        move_on(*ring, ring->consumed + 1);
+        return 1;
+      }
+    }
+    return Cpu::template run<poll_many>(ring, out, std::size_t{1}, u64{0});
   }
 
-  /// Each case but the commonest is a jump away, so that an empty poll saves no registers.
+  /// The other cases are a jump away, so that this one saves no registers. The ring's last entry is one.
   template <class Cpu>
-  [[gnu::always_inline]] static std::size_t poll(detail::CompletionRing* opaque, Completion* out,
-                                                 std::size_t most) noexcept {
+  [[gnu::always_inline]] static std::size_t poll_one(detail::CompletionRing* opaque, void* into,
+                                                     const u8* mark, u8 seen) noexcept {
     auto* const ring = static_cast<CompletionRing*>(opaque);
-    const u32 counter = ring->consumed;
-    u8* const entry = entry_at(*ring, counter);
-    const Kind kind{entry};
-    if (!Format::is_ready(kind, *ring, counter)) return 0;
-    barrier<Order::owner_before_contents>();
-    if (kind.is_payload_send()) [[likely]] {
-      if (most == 1) return poll_one<Cpu, decode_payload_send>(ring, out, kind, entry);
-      return Cpu::template run<poll_payload_sends<Cpu>>(ring, out, most, entry);
+    auto* const out = static_cast<Completion*>(into);
+    u8* const entry = const_cast<u8*>(mark) - mark_offset;
+    const RecentSend& recent = ring->recent;
+    if (Format::is_kind(recent.kind, entry, seen)) [[likely]] {
+      barrier<Order::owner_before_contents>();
+      if (load<u32>(entry) == recent.qpn_word && mark != recent.last_mark && finish(*recent.ring, entry, *out))
+          [[likely]] {
+        store(&out->status, recent.after_id);
+        Format::hand_back(entry);
+        ring->mark += Format::entry_bytes;
+        Format::publish(*ring, ring->consumed + 1);
+        return 1;
+      }
     }
-    if (most != 1 || kind.failed()) return Cpu::template run<poll_many>(ring, out, most, u64{0});
-    if (kind.is_good_send()) return Cpu::template run<poll_one<Cpu, decode_send>>(ring, out, kind, entry);
-    return Cpu::template run<poll_one<Cpu, decode_receive>>(ring, out, kind, entry);
+    return Cpu::template run<poll_another<Cpu>>(ring, out);
   }
 
   static u32 waiting(const CompletionRing& ring) noexcept {
@@ -307,7 +369,8 @@ class Poller {
       if (qp.srq->is_outstanding(slot)) qp.srq->release(slot);
     }
     for (u32 i = 0; i < dropped; ++i) Format::hand_back(entry_at(ring, ring.consumed + i));
-    Format::publish(ring, ring.consumed + dropped);
+    ring.recent = {};
+    move_on(ring, ring.consumed + dropped);
   }
 };
 

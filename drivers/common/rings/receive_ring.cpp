@@ -1,6 +1,6 @@
 #include "drivers/common/rings/receive_ring.hpp"
 
-#include "drivers/common/rings/requests.hpp"
+#include "drivers/common/rings/receive_run.hpp"
 
 namespace barehca::common {
 namespace {
@@ -32,9 +32,8 @@ template <class Cpu, class Kind>
   return refuse(ring, done, why == Refusal::none ? Refusal::queue_full : why);
 }
 
-template <bool vector, Lists lists>
-[[gnu::always_inline]] inline void put_plain(u8* __restrict list, const Receive& request) noexcept {
-  put_data<vector>(list, request.into);
+template <Lists lists>
+[[gnu::always_inline]] inline void end_list(u8* list) noexcept {
   if constexpr (lists == Lists::any) put_end_of_list(list + segment_bytes);
 }
 
@@ -48,65 +47,16 @@ template <class Cpu, Lists lists>
   }
   u8* const list = ring.list(counter);
   ring.ids[counter & ring.mask] = copy.id;
-  put_plain<false, lists>(list, copy);
+  put_plain_list<false, end_list<lists>>(list, copy);
   ring.publish(counter + 1);
   return packed(1);
 }
 
-/// Checks a burst's slices with no branch for each. Lengths count as signed, as in fits_one_segment().
-template <bool vector>
-class Shortest {
- public:
-  [[gnu::always_inline]] void note(const Slice& slice) noexcept {
-    if constexpr (vector) {
-      const auto words = load<Words>(&slice);
-      least_ = words < least_ ? words : least_;
-    } else {
-      length_ = std::min(length_, static_cast<std::int32_t>(slice.length));
-    }
-  }
-
-  [[nodiscard]] bool fits() const noexcept {
-    return (vector ? least_[offsetof(Slice, length) / sizeof(u32)] : length_) > 0;
-  }
-
- private:
-  using Words [[gnu::vector_size(sizeof(Slice))]] = std::int32_t;
-
-  Words least_{1, 1, 1, 1};
-  std::int32_t length_ = 1;
-};
-
-/// Writes requests that do not cross the ring's end. False if one is not plain.
-template <bool vector, Lists lists>
-[[gnu::always_inline]] inline bool put_run(ReceiveRing& ring, u64 slot, const Receive* requests,
-                                           u64 count) noexcept {
-  const u64 stride = ring.stride;
-  u8* list = ring.lists + slot * stride;
-  u64* const ids = ring.ids + slot;
-  Shortest<vector> shortest;
-  repeat_while(
-      count, [&](u64 i) __attribute__((always_inline)) {
-        shortest.note(requests[i].into);
-        put_plain<vector, lists>(list, requests[i]);
-        ids[i] = requests[i].id;
-        list += stride;
-        make_opaque(list);
-        return true;
-      });
-  return shortest.fits();
-}
-
-/// The card reads nothing past the record, so a burst that is not plain can simply start again.
 template <class Cpu, Lists lists>
 [[gnu::always_inline]] inline Packed post_burst(ReceiveQueue* queue, const Receive* requests,
                                                 std::size_t count) noexcept {
   auto& ring = *static_cast<ReceiveRing*>(queue);
-  const u64 slot = ring.posted & ring.mask;
-  const u64 before_end = std::min<u64>(count, ring.mask + 1 - slot);
-  if (count <= ring.room() && put_run<Cpu::vector, lists>(ring, slot, requests, before_end) &&
-      (before_end == count ||
-       put_run<Cpu::vector, lists>(ring, 0, requests + before_end, count - before_end))) [[likely]] {
+  if (put_receives<Cpu::vector, end_list<lists>>(ring, requests, count)) [[likely]] {
     ring.publish(ring.posted + count);
     return packed(count);
   }

@@ -1,6 +1,8 @@
 // A send ring, and the parts of writing a WQE that are the same on every card.
 #pragma once
 
+#include <algorithm>
+
 #include "drivers/common/rings/doorbell.hpp"
 #include "drivers/common/rings/requests.hpp"
 #include "drivers/common/rings/work_ring.hpp"
@@ -226,12 +228,17 @@ template <class Format, Transport transport>
   if (bytes == 0) return at / segment_bytes;
   if (has(request.flags, Flags::inline_data))
     return divide_up(Format::put_inline(wqe, at, slices, bytes), segment_bytes);
-  for (const Slice& slice : slices) {
-    if (slices.size() > 1 && slice.length == 0) continue;
-    Format::template put_slice<false>(wqe + at, slice);
-    at += segment_bytes;
+  if (slices.size() == 1) {
+    Format::template put_slice<false>(wqe + at, slices[0]);
+    return at / segment_bytes + 1;
   }
-  return at / segment_bytes;
+  // Last to first: a card that prefetches takes a 64-byte block as whole once its first segment is there.
+  const u64 segments = at / segment_bytes + static_cast<u64>(std::ranges::count_if(slices, &Slice::length));
+  u8* to = wqe + segments * segment_bytes;
+  for (auto slice = slices.rbegin(); slice != slices.rend(); ++slice) {
+    if (slice->length != 0) Format::template put_slice<false>(to -= segment_bytes, *slice);
+  }
+  return segments;
 }
 
 }  // namespace barehca::common

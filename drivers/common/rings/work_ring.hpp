@@ -1,11 +1,10 @@
 #pragma once
 
+#include "drivers/common/rings/cache_lines.hpp"
 #include "drivers/common/rings/instruction_set.hpp"
 #include "lib/base/barrier.hpp"
 
 namespace barehca::common {
-
-inline constexpr u64 cache_line_bytes = 64;
 
 /// A power of two of WQEs, each a power of two of bytes.
 struct RingShape {
@@ -26,6 +25,8 @@ struct WorkRing {
   u64 limit = 0;  ///< How far `posted` may go: `depth` past what has finished.
   u64 depth = 0;  ///< Some cards need slots to spare.
   u64 mask = 0;
+  u64 above_mask = 0;  ///< Its complement.
+  u64 depth_plus_one = 0;
   u64 lap_bit = 0;  ///< Of a counter: the one above `mask`.
   u64 stride = 0;
   u64 stride_shift = 0;
@@ -40,6 +41,8 @@ struct WorkRing {
     ids = id_memory;
     limit = depth = granted_depth;
     mask = shape.slots == 0 ? 0 : shape.slots - 1;
+    above_mask = ~mask;
+    depth_plus_one = depth + 1;
     lap_bit = mask + 1;
     stride = u64{1} << shape.stride_shift;
     stride_shift = shape.stride_shift;
@@ -52,16 +55,16 @@ struct WorkRing {
 
   /// What `limit` becomes when the latest request in that slot finishes.
   [[nodiscard]] u64 limit_after(u64 slot) const noexcept {
-    u64 ahead = slot - posted;
-    make_opaque(ahead);  // or the complement costs two instructions more
-    const u64 later_requests = ~ahead & mask;
-    return posted - later_requests + depth;
+    u64 counter = (slot - posted) | above_mask;  // negative: from `posted` back to that request
+    make_opaque_and_reload(counter);
+    counter += posted;
+    make_opaque(counter);  // each term is then one instruction, with its load
+    return counter + depth_plus_one;
   }
 
   [[nodiscard]] bool is_past_limit(u64 counter) const noexcept {
     return static_cast<std::int64_t>(counter) > static_cast<std::int64_t>(limit);
   }
-  [[nodiscard]] bool is_outstanding(u64 slot) const noexcept { return is_past_limit(limit_after(slot)); }
 
   /// Frees a slot, and those of the unsignalled requests before it. False, with nothing done, if the
   /// slot holds no request.
@@ -70,6 +73,14 @@ struct WorkRing {
     if (!is_past_limit(new_limit)) [[unlikely]]
       return false;
     limit = new_limit;
+    return true;
+  }
+
+  /// Frees only the unsignalled requests before that slot.
+  bool finish_before(u64 slot) noexcept {
+    if (!finish_through(slot)) [[unlikely]]
+      return false;
+    --limit;
     return true;
   }
 

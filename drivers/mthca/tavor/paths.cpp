@@ -1,5 +1,6 @@
 #include "drivers/mthca/paths.hpp"
 
+#include "drivers/common/rings/receive_run.hpp"
 #include "drivers/mthca/completion_format.hpp"
 #include "drivers/mthca/send_format.hpp"
 
@@ -42,19 +43,6 @@ struct InBatches {
 struct OwnQueue {
   using Ring = common::ReceiveRing;
 
-  /// Returns the WQE's size in segments.
-  template <bool vector, class Kind>
-  [[gnu::always_inline]] static u64 put(u8* wqe, const Kind& request, u32 scatter, Refusal& why) noexcept {
-    const ScatterReceive& any = common::general(request);
-    if (std::is_same_v<Kind, Receive> && common::fits_one_segment(*any.into)) [[likely]] {
-      common::put_data<vector>(wqe + Control::size, *any.into);
-      return 2;
-    }
-    u8* end = wqe + Control::size;
-    why = common::put_scatter_list(end, any, scatter);
-    return static_cast<u64>(end - wqe) / common::segment_bytes;
-  }
-
   template <bool vector, class Kind>
   [[gnu::always_inline]] static u64 batch(Ring& ring, const Kind* requests, u64 count,
                                           Refusal& why) noexcept {
@@ -64,11 +52,14 @@ struct OwnQueue {
     u64 done = 0;
     for (const u64 fitting = std::min(count, shape.room()); done < fitting; ++done) {
       u8* const wqe = shape.wqe(shape.posted + done);
-      const u64 segments = put<vector>(wqe, requests[done], shape.scatter, why);
+      u8* end = wqe + Control::size;
+      why = common::put_scatter_list(end, common::general(requests[done]), shape.scatter);
+      const u64 segments = static_cast<u64>(end - wqe) / common::segment_bytes;
       if (why != Refusal::none) [[unlikely]]
         break;
       shape.ids[(shape.posted + done) & shape.mask] = requests[done].id;
       store_be<u32>(wqe + size_word, rung);
+      barrier<Order::body_before_link>();
       store_be<u32>(std::exchange(previous, wqe) + size_word, static_cast<u32>(rung | segments));
     }
     if (done < count && why == Refusal::none) why = Refusal::queue_full;
@@ -79,6 +70,54 @@ struct OwnQueue {
                                              done));
     return done;
   }
+};
+
+/// Receives of one slice each, for one doorbell. Anything else goes the general way.
+template <class Cpu>
+struct PlainReceives {
+  static constexpr u32 segments = 2;
+  static constexpr auto general = common::receive_entry<InBatches<OwnQueue>, Cpu, Receive>;
+
+  [[gnu::always_inline]] static void link_onwards(u8* list) noexcept {
+    store_be<u32>(list - Control::size + size_word, rung | segments);
+  }
+
+  /// The card can reach none of the new WQEs until the link into the first is written.
+  [[gnu::always_inline]] static Packed hand_over(common::ReceiveRing& ring, u8* last, u64 count) noexcept {
+    const u64 first = ring.posted;
+    u8* const before_first = ring.wqe(first - 1);
+    const u64 offset = (first & ring.mask) * ring.stride;
+    ring.posted = first + count;
+    store_be<u32>(last + size_word, rung);
+    barrier<Order::body_before_link>();
+    store_be<u32>(before_first + size_word, rung | segments);
+    return ring.doorbell.ring<u64>(receive_doorbell(offset, segments, ring.doorbell_qpn, count), packed(count));
+  }
+
+  [[gnu::always_inline]] static Packed one(detail::ReceiveQueue* queue, const Receive* request) noexcept {
+    auto& ring = *static_cast<common::ReceiveRing*>(queue);
+    const Receive copy = *request;  // which the stores below cannot alias
+    if (!common::fits_one_segment(copy.into) || ring.posted == ring.limit) [[unlikely]]
+      return general.one(queue, request);
+    u8* const wqe = ring.wqe(ring.posted);
+    ring.ids[ring.posted & ring.mask] = copy.id;
+    common::put_data(wqe + Control::size, copy.into);
+    return hand_over(ring, wqe, 1);
+  }
+
+  [[gnu::always_inline]] static Packed burst(detail::ReceiveQueue* queue, const Receive* requests,
+                                             std::size_t count) noexcept {
+    auto& ring = *static_cast<common::ReceiveRing*>(queue);
+    if (count - 1 < ReceiveDoorbell::most && common::put_receives<Cpu::vector, link_onwards>(ring, requests, count))
+        [[likely]]
+      return hand_over(ring, ring.wqe(ring.posted + count - 1), count);
+    return general.burst(queue, requests, count);
+  }
+
+  static constexpr detail::ReceivePath path{
+      {Cpu::template run<one, detail::ReceiveQueue*, const Receive*>,
+       Cpu::template run<burst, detail::ReceiveQueue*, const Receive*, std::size_t>},
+      common::receive_entry<InBatches<OwnQueue>, Cpu, ScatterReceive>};
 };
 
 struct SharedQueue {
@@ -122,7 +161,7 @@ common::CompletionPath completion_path(bool vector) {
   return common::Poller<CompletionFormat<Mode::tavor>>::path(vector);
 }
 const detail::ReceivePath* receive_path(bool vector) {
-  return common::receive_path_of<InBatches<OwnQueue>>(vector);
+  return vector ? &PlainReceives<common::Vector>::path : &PlainReceives<common::Scalar>::path;
 }
 const detail::ReceivePath* shared_path(bool vector) {
   return common::receive_path_of<InBatches<SharedQueue>>(vector);
@@ -134,6 +173,7 @@ void format(common::SendRing& ring) noexcept {
 }
 
 void format(common::ReceiveRing& ring) noexcept {
+  ring.lists = ring.slots + Control::size;
   for (u64 slot = 0; ring.depth > 0 && slot <= ring.mask; ++slot) {
     store_be<u64>(ring.wqe(slot),
                   static_cast<u64>((ring.wqe(slot + 1) - ring.slots) | layout::receive_link_bit) << 32);

@@ -2,6 +2,8 @@
 // Compiled programs depend on these layouts: tables grow only at their ends.
 #pragma once
 
+#include <barehca/detail/poll.h>
+
 #include <barehca/requests.hpp>
 #include <bit>
 
@@ -38,9 +40,10 @@ struct ReceiveQueue {
   const ReceivePath* path;
 };
 
-struct CompletionRing {
-  std::size_t (*poll)(CompletionRing*, Completion*, std::size_t) noexcept;
-};
+using CompletionRing = bhca_detail_ring;
+
+/// The C API's way to the rings behind a handle.
+struct Rings;
 
 template <class Kind>
 concept SendKind = std::is_base_of_v<Entry<SendQueue, Kind>, SendPath>;
