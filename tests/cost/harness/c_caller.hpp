@@ -7,7 +7,6 @@
 
 namespace barehca::cost {
 
-/// Only the rows that post one prebuilt write or poll for one have a case.
-Cases make_c_cases(const std::string& model);
+Cases make_c_cases(const std::string& model, u32 ring_depth);
 
 }  // namespace barehca::cost

@@ -141,7 +141,7 @@ class CaseOf final : public Case {
       const Transfer transfer = transfer_of(r, place);
       require(outcome.ok, "every completion to be a success");
       require(outcome.id == transfer.id, "completions in the order of their requests");
-      require(r.work != Work::receive || outcome.bytes == transfer.length, "the length that was sent");
+      require(!r.receives() || outcome.bytes == transfer.length, "the length that was sent");
     }
   }
 

@@ -18,7 +18,10 @@ auto& tail_of(Core& core) {
   return *reinterpret_cast<Qualified*>(&core + 1);
 }
 
-/// A family's kernel driver and card, as one context of its provider sees them: one CQ and one QP.
+/// By Verb, up to the receive. Both families have the same.
+inline constexpr std::array<u8, 5> send_opcodes{0x08, 0x0a, 0x10, 0x12, 0x11};
+
+/// A family's kernel driver and card, as one context of its provider sees them: one CQ, one QP, and perhaps its SRQ.
 class FakeCard : Immovable {
  public:
   struct Identity {
@@ -36,10 +39,11 @@ class FakeCard : Immovable {
   // The family's part of each command. The core part of the reply is filled in already.
   virtual void get_context(ib_uverbs_get_context_resp& reply) = 0;
   virtual void create_cq(const ib_uverbs_create_cq& command) = 0;
+  virtual void create_srq(const ib_uverbs_create_srq& command) = 0;
   virtual void create_qp(const ib_uverbs_create_qp& command, const ib_uverbs_create_qp_resp& reply) = 0;
 
-  /// Writes a successful CQE for the next request of that row.
-  virtual void complete(const Row& row, u32 bytes) = 0;
+  /// Writes a successful CQE for the next request.
+  virtual void complete(const Transfer& transfer) = 0;
 
   std::vector<Bytes> regions;  ///< By key.
 };

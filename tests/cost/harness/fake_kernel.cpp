@@ -100,6 +100,10 @@ bool answer(FakeCard& card, const ib_uverbs_cmd_hdr& header) {
       reply_to<ib_uverbs_create_cq_resp>(header).cqe = tail_of<ib_uverbs_create_cq>(header).cqe;
       card.create_cq(tail_of<ib_uverbs_create_cq>(header));
       return true;
+    case IB_USER_VERBS_CMD_CREATE_SRQ:
+      reply_to<ib_uverbs_create_srq_resp>(header);
+      card.create_srq(tail_of<ib_uverbs_create_srq>(header));
+      return true;
     case IB_USER_VERBS_CMD_CREATE_QP:
       create_qp(card, tail_of<ib_uverbs_create_qp>(header), reply_to<ib_uverbs_create_qp_resp>(header));
       return true;

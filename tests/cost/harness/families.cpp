@@ -15,12 +15,10 @@ Target row_target(const Row& row) { return {.least_gain = row.least_gain}; }
 Target connectx_target(const Row& row) {
   // The extended CQ's empty poll is so short that a third of it would not cover a call.
   if (row.part == Part::poll_empty) return {.most_instructions = 24};
-  // That CQ takes no lock either, and a single poll does not reach the row's own target against it.
-  if (row.part == Part::poll && row.burst == 1 && row.least_gain != 0) return {.least_gain = 2};
   return row_target(row);
 }
 
-Target no_worse(const Row& /*row*/) { return {.least_gain = 1}; }
+Target tavor_target(const Row& row) { return {.least_gain = row.work == Work::mixed ? row.least_gain : 2}; }
 
 struct Family {
   const char* name;
@@ -45,7 +43,7 @@ constexpr std::array families{
            .model = "tavor",
            .peer_name = "libmthca",
            .make_card = make_tavor_card,
-           .target = no_worse,
+           .target = tavor_target,
            .has_records = false},
 };
 
@@ -58,7 +56,7 @@ Suite Suite::make() {
     const u32 ring_depth = family.has_records ? queue_depth : 2 * queue_depth;
     Cases ours = make_native_cases(family.model, ring_depth, true);
     Cases scalar = make_native_cases(family.model, ring_depth, false);
-    Cases from_c = family.has_records ? make_c_cases(family.model) : Cases(rows.size());
+    Cases from_c = make_c_cases(family.model, ring_depth);
     Cases drop_in = family.has_records ? make_drop_in_cases(family.model) : Cases(rows.size());
     Cases peer = make_peer_cases(family.make_card);
     Cases extended = family.has_extended_cq ? make_extended_peer_cases(family.make_card) : Cases(rows.size());
@@ -76,11 +74,15 @@ Suite Suite::make() {
   return suite;
 }
 
+void Suite::measure_scalings() {
+  for (const Family& family : families) scalings.push_back(measure_scaling(family.name, family.model));
+}
+
 std::vector<Subject*> Suite::subjects() {
   std::vector<Subject*> all{&empty};
   for (Comparison& each : comparisons) {
-    all.insert(all.end(), {&each.ours, &each.scalar, &each.peer});
-    for (Subject* optional : {&each.extended_peer, &each.from_c, &each.drop_in}) {
+    all.insert(all.end(), {&each.ours, &each.scalar, &each.from_c, &each.peer});
+    for (Subject* optional : {&each.extended_peer, &each.drop_in}) {
       if (optional->test) all.push_back(optional);
     }
   }

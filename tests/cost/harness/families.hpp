@@ -4,6 +4,7 @@
 #include <string>
 
 #include "tests/cost/harness/case.hpp"
+#include "tests/cost/harness/scale.hpp"
 
 namespace barehca::cost {
 
@@ -36,7 +37,7 @@ struct Comparison {
   Row row;
   Subject ours, scalar, peer;
   Subject extended_peer;  ///< It has a test only where the provider has a second way to poll.
-  Subject from_c;         ///< It has a test only in a few rows.
+  Subject from_c;
   Target target;
   bool has_records;  ///< Without doorbell records, receives and polls ring doorbells too.
   Subject drop_in;   ///< The calls of `peer`, on ours. It has a test only in some families.
@@ -45,14 +46,19 @@ struct Comparison {
   [[nodiscard]] double best_peer(double Subject::*figure) const {
     return extended_peer.test ? std::min(peer.*figure, extended_peer.*figure) : peer.*figure;
   }
+
+  [[nodiscard]] double gain(double Subject::*figure) const { return best_peer(figure) / ours.*figure; }
 };
 
 struct Suite {
   Subject empty;
   std::vector<Comparison> comparisons;
+  std::vector<Scaling> scalings;
 
   /// Opens every device.
   static Suite make();
+
+  void measure_scalings();
 
   /// The empty region comes first.
   std::vector<Subject*> subjects();

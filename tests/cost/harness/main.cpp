@@ -5,18 +5,24 @@
 #include "tests/cost/harness/report.hpp"
 #include "tests/cost/harness/timing.hpp"
 #include "tests/cost/harness/tracer.hpp"
+#include "tests/cost/harness/verdicts.hpp"
 
 namespace barehca::cost {
 namespace {
 
-constexpr std::chrono::seconds timing_duration{30};
+constexpr std::chrono::seconds timing_duration{40};
+constexpr const char* budgets_file = "tests/cost/budgets.tsv";
 
-/// Has the card execute each row's rings, call by call and then past the wrap of their 16-bit counters.
-void prove_rings(Subject& subject) {
+/// Has the card execute a row's rings call by call, so that it sees every doorbell.
+void prove_doorbells(Subject& subject) {
+  subject.test->stepwise_round();
+  subject.test->verify();
+}
+
+/// And past the wrap of their 16-bit counters.
+void prove_wrap(Subject& subject) {
   constexpr u32 counter_range = 1U << 16;
   Case& test = *subject.test;
-  test.stepwise_round();
-  test.verify();
   for (u32 done = 0; done < counter_range; done += test.row().operations()) test.round();
   test.verify();
 }
@@ -33,10 +39,17 @@ int run(const std::set<std::string_view>& flags) {
     subject.test->round();  // resolves lazily bound symbols
     subject.specials = count_specials(*subject.test);
   });
-  if (!flags.contains("--counts")) for_each(suite.subjects(), prove_rings);
-  if (flags.contains("--check")) return print_verdicts(suite) ? 0 : 1;
-
-  if (!flags.contains("--counts")) measure_times(suite, timing_duration);
+  suite.measure_scalings();
+  if (flags.contains("--budgets")) {
+    print_budgets(suite);
+    return 0;
+  }
+  if (!flags.contains("--counts")) {
+    for_each(suite.subjects(), prove_doorbells);
+    for (Comparison& each : suite.comparisons) for_each({&each.ours, &each.scalar}, prove_wrap);
+    if (flags.contains("--check")) return print_verdicts(suite, read_budgets(budgets_file)) ? 0 : 1;
+    measure_times(suite, timing_duration);
+  }
   if (flags.contains("--json")) {
     print_json(suite, flags.contains("--scalar"));
   } else {

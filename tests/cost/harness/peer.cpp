@@ -29,7 +29,7 @@ class Context : protected VerbsObjects {
 
   void execute(u32 first, u32 count) {
     for (u32 place = first; place < first + count; ++place)
-      card_->complete(row_, transfer_of(row_, place).length);
+      card_->complete(transfer_of(row_, place));
   }
 
   /// No data moves.
@@ -48,13 +48,15 @@ Context::Context(MakeCard make_card, bool extended, const Row& row)
       card_{make_card()},
       pd_{made(ibv_alloc_pd(open_fake_device(*card_)))},
       extended_cq_{extended ? make_extended_cq(pd_->context) : nullptr} {
-  source_address_ = target_address_ = reinterpret_cast<u64>(source_.data());  // any target will do
+  local_address_ = remote_address_ = reinterpret_cast<u64>(source_.data());  // any target will do
   local_key_ = made(ibv_reg_mr(pd_, source_.data(), source_.size(), IBV_ACCESS_LOCAL_WRITE))->lkey;
   remote_key_ = remote_key;
   remote_qpn_ = remote_qpn;
   cq_ = extended ? ibv_cq_ex_to_cq(extended_cq_)
                  : made(ibv_create_cq(pd_->context, cq_entries - 1, nullptr, nullptr, 0));
-  ibv_qp_init_attr creation = qp_creation(row, cq_);
+  ibv_srq_init_attr shared = srq_creation();
+  if (row.work == Work::shared_receive) srq_ = made(ibv_create_srq(pd_, &shared));
+  ibv_qp_init_attr creation = qp_creation(row, cq_, srq_);
   qp_ = made(ibv_create_qp(pd_, &creation));
   for (const ibv_qp_state state : {IBV_QPS_INIT, IBV_QPS_RTR, IBV_QPS_RTS}) {
     ibv_qp_attr change{.qp_state = state, .port_num = 1};
@@ -86,7 +88,7 @@ class ExtendedPeer : public Peer<row> {
       ibv_wc& completion = this->completions_[slot + found];
       completion.wr_id = cq->wr_id;
       completion.status = cq->status;
-      if constexpr (row.work == Work::receive) completion.byte_len = ibv_wc_read_byte_len(cq);
+      if constexpr (row.receives()) completion.byte_len = ibv_wc_read_byte_len(cq);
     } while (++found < count && ibv_next_poll(cq) == 0);
     ibv_end_poll(cq);
     return found;

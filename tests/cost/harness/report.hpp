@@ -10,7 +10,7 @@ void print_tables(const Suite& suite);
 /// With `scalar`, "ours" is the scalar form.
 void print_json(const Suite& suite, bool scalar);
 
-/// Holds each row against its targets, in the Test Anything Protocol. True if all are met.
-bool print_verdicts(const Suite& suite);
+/// Locked instructions, fences and MMIO stores in one call.
+std::string per_call(const Specials& specials);
 
 }  // namespace barehca::cost

@@ -3,6 +3,7 @@
 
 #include <algorithm>
 #include <array>
+#include <barehca/types.hpp>
 
 #include "lib/base/bytes.hpp"
 
@@ -12,7 +13,10 @@ namespace barehca::cost {
 inline constexpr u32 queue_depth = 256;
 inline constexpr u32 cq_entries = 512;
 
-enum class Work : u8 { write, inline_write, inline_send, datagram, receive };
+/// `mixed` takes turns between writes, sends and reads, each with a gather list.
+enum class Work : u8 { write, inline_write, inline_send, datagram, receive, shared_receive, read, fetch_add, compare_swap, mixed };
+
+inline constexpr u32 inline_length = 32;
 
 /// The part of the cycle of posting, executing and polling that is measured.
 enum class Part : u8 { post, fill_and_post, poll, poll_cold, poll_empty, poll_and_post, nothing };
@@ -28,10 +32,11 @@ struct Row {
   /// A few requests are reused, because 256 of the peer's would fill the first-level cache.
   [[nodiscard]] constexpr u32 requests() const { return std::max(burst, 32U); }
   [[nodiscard]] constexpr u32 operations() const { return queue_depth / burst * burst; }
-  [[nodiscard]] constexpr bool is_inline() const {
-    return work == Work::inline_write || work == Work::inline_send;
+  [[nodiscard]] constexpr u32 inline_bytes() const {
+    return work == Work::inline_write || work == Work::inline_send ? inline_length : 0;
   }
-  [[nodiscard]] constexpr bool is_write() const { return work == Work::write || work == Work::inline_write; }
+  [[nodiscard]] constexpr u32 gather() const { return work == Work::mixed ? 3 : 1; }
+  [[nodiscard]] constexpr bool receives() const { return work == Work::receive || work == Work::shared_receive; }
   [[nodiscard]] constexpr bool posts() const {
     return part == Part::post || part == Part::fill_and_post || part == Part::poll_and_post;
   }
@@ -62,28 +67,55 @@ inline constexpr std::array rows{
     Row{"poll empty", Work::write, Part::poll_empty, 1, 3},
     Row{"WRITE+poll x1", Work::write, Part::poll_and_post, 1},
     Row{"WRITE+poll x32", Work::write, Part::poll_and_post, 32, 5.5},
+    Row{"READ x1", Work::read, Part::post, 1, 2},
+    Row{"READ x32", Work::read, Part::post, 32, 2},
+    Row{"READ+poll x32", Work::read, Part::poll_and_post, 32, 2},
+    Row{"FETCH_ADD x1", Work::fetch_add, Part::post, 1, 2},
+    Row{"CMP_SWAP x1", Work::compare_swap, Part::post, 1, 2},
+    Row{"FETCH_ADD+poll x32", Work::fetch_add, Part::poll_and_post, 32, 2},
+    Row{"SRQ post x1", Work::shared_receive, Part::post, 1, 2},
+    Row{"SRQ post x32", Work::shared_receive, Part::post, 32, 2},
+    Row{"SRQ poll x1", Work::shared_receive, Part::poll, 1, 2},
+    Row{"SRQ poll x32", Work::shared_receive, Part::poll, 32, 2},
+    Row{"general x1", Work::mixed, Part::post, 1, 1.2},
+    Row{"general x32", Work::mixed, Part::post, 32, 1.2},
     Row{.name = "WRITE x255", .work = Work::write, .part = Part::post, .burst = 255, .published = false},
 };
 
 /// What measuring itself costs. It is taken off every other row.
 inline constexpr Row empty_row{"nothing", Work::write, Part::nothing, 1};
 
-/// One message: from that offset of a source buffer to that offset of a target buffer.
+enum class Verb : u8 { write, send, read, fetch_add, compare_swap, receive };
+
+/// One message, between two offsets of a row's memory: its source bytes come first, then a slot for each target.
 struct Transfer {
   u64 id;
   u64 from;
   u64 to;
   u32 length;
+  Verb verb = Verb::write;
+
+  [[nodiscard]] constexpr bool goes_out() const { return verb == Verb::write || verb == Verb::send; }
+
+  /// The offsets at the measured end, and at the other.
+  [[nodiscard]] constexpr u64 near() const { return goes_out() ? from : to; }
+  [[nodiscard]] constexpr u64 far() const { return goes_out() ? to : from; }
 };
 
-inline constexpr u32 inline_length = 32;
 inline constexpr u64 target_slot_bytes = 256;
 inline constexpr u64 source_bytes = 2 * queue_depth;
-inline constexpr u64 target_bytes = queue_depth * target_slot_bytes;
+inline constexpr u64 memory_bytes = source_bytes + queue_depth * target_slot_bytes;
 
 /// What a caller that fills its requests writes, from the operation's place in the round.
 constexpr Transfer filled_transfer(u64 place) {
-  return {place, place, place * target_slot_bytes, static_cast<u32>(place + 1)};
+  return {place, place, source_bytes + place * target_slot_bytes, static_cast<u32>(place + 1)};
+}
+
+constexpr Verb verb_of(Work work, u32 request) {
+  constexpr std::array mixed{Verb::write, Verb::send, Verb::read};
+  constexpr std::array by_work{Verb::write,   Verb::write, Verb::send,      Verb::send,        Verb::receive,
+                               Verb::receive, Verb::read,  Verb::fetch_add, Verb::compare_swap};
+  return work == Work::mixed ? mixed[request % mixed.size()] : by_work[value_of(work)];
 }
 
 constexpr Transfer transfer_of(const Row& row, u32 place) {
@@ -91,8 +123,23 @@ constexpr Transfer transfer_of(const Row& row, u32 place) {
   constexpr u64 first_id = 1000;
   constexpr u32 lengths = 61;
   const u32 request = place % row.requests();
-  return {first_id + request, request, request * target_slot_bytes,
-          row.is_inline() ? inline_length : inline_length + 1 + request % lengths};
+  const Verb verb = verb_of(row.work, request);
+  const u64 to = source_bytes + request * target_slot_bytes;
+  if (verb == Verb::fetch_add || verb == Verb::compare_swap)
+    return {first_id + request, request * sizeof(u64), to, sizeof(u64), verb};
+  return {first_id + request, request, to,
+          row.inline_bytes() > 0 ? inline_length : inline_length + 1 + request % lengths, verb};
+}
+
+struct Piece {
+  u32 offset;
+  u32 length;
+};
+
+/// An entry of the transfer's gather list.
+constexpr Piece piece_of(const Row& row, const Transfer& transfer, u32 part) {
+  const u32 offset = transfer.length * part / row.gather();
+  return {offset, transfer.length * (part + 1) / row.gather() - offset};
 }
 
 }  // namespace barehca::cost

@@ -12,6 +12,7 @@ namespace barehca::cost {
 namespace {
 
 constexpr u64 trap_flag = 0x100;
+constexpr std::string_view doorbell_name = "-doorbell (deleted)";
 constexpr std::size_t max_steps = 200'000;
 
 /// The registers before an instruction.
@@ -24,7 +25,7 @@ void record_step(int /*signal*/, siginfo_t* /*info*/, void* context) {
   steps.push_back(std::to_array(static_cast<ucontext_t*>(context)->uc_mcontext.gregs));
 }
 
-[[gnu::noinline]] void step_through(Case& test, u32 begin, u32 end) {
+[[gnu::noinline]] void step_through(const std::function<void()>& region) {
   struct sigaction action {};
   action.sa_sigaction = record_step;
   action.sa_flags = SA_SIGINFO;
@@ -34,7 +35,7 @@ void record_step(int /*signal*/, siginfo_t* /*info*/, void* context) {
 
   compiler_barrier();
   __writeeflags(__readeflags() | trap_flag);
-  test.region(begin, end);
+  region();
   __writeeflags(__readeflags() & ~trap_flag);
   compiler_barrier();
   require(!steps.empty() && steps.size() < max_steps, "the trace to hold the whole region");
@@ -44,6 +45,7 @@ struct Instruction {
   ZydisMnemonic mnemonic;
   bool locked;
   std::vector<u64> addresses;
+  std::vector<u64> written;  ///< The first and the last byte of each store.
 };
 
 ZydisRegisterContext registers_of(const Step& step) {
@@ -76,6 +78,8 @@ Instruction decode(const Step& step) {
     if (operand.mem.segment != ZYDIS_REGISTER_FS &&
         ZYAN_SUCCESS(ZydisCalcAbsoluteAddressEx(&decoded.info, &operand, at, &registers, &address))) {
       instruction.addresses.push_back(address);
+      if ((operand.actions & ZYDIS_OPERAND_ACTION_MASK_WRITE) != 0)
+        instruction.written.insert(instruction.written.end(), {address, address + operand.size / 8 - 1});
     }
   }
   return instruction;
@@ -111,13 +115,13 @@ Specials count_specials(Case& test) {
   const u32 first_traced = row.operations() - traced;
   test.prepare();
   test.region(0, first_traced);
-  step_through(test, first_traced, row.operations());
+  step_through([&] { test.region(first_traced, row.operations()); });
   test.finish();
 
-  const Mappings doorbells{"-doorbell (deleted)"};
+  const Mappings doorbells{doorbell_name};
   Specials specials{.calls = traced / row.burst};
   for (const Step& step : steps) {
-    const auto [mnemonic, locked, addresses] = decode(step);
+    const auto [mnemonic, locked, addresses, written] = decode(step);
     specials.locked += locked;
     specials.fences += mnemonic == ZYDIS_MNEMONIC_LFENCE || mnemonic == ZYDIS_MNEMONIC_SFENCE ||
                        mnemonic == ZYDIS_MNEMONIC_MFENCE;
@@ -131,13 +135,32 @@ std::set<u64> lines_touched(Case& test) {
   std::set<u64> lines;
   for (u32 done = 0; done < cq_entries; done += test.row().operations()) {
     test.prepare();
-    step_through(test, 0, test.row().operations());
+    step_through([&] { test.region(0, test.row().operations()); });
     test.finish();
     const Mappings stack{"[stack]"};
     for (const Step& step : steps) {
       for (const u64 address : decode(step).addresses) {
         if (!stack.contains(address)) lines.insert(round_down(address, cache_line_bytes));
       }
+    }
+  }
+  return lines;
+}
+
+u64 count_steps(const std::function<void()>& region) {
+  step_through([] {});
+  const u64 of_tracing = steps.size();
+  step_through(region);
+  return steps.size() - of_tracing;
+}
+
+std::set<u64> lines_written(const std::function<void()>& region) {
+  step_through(region);
+  const Mappings stack{"[stack]"}, doorbells{doorbell_name};
+  std::set<u64> lines;
+  for (const Step& step : steps) {
+    for (const u64 address : decode(step).written) {
+      if (!stack.contains(address) && !doorbells.contains(address)) lines.insert(round_down(address, cache_line_bytes));
     }
   }
   return lines;

@@ -12,17 +12,21 @@ inline constexpr u32 qkey = 0x11111111;
 struct VerbsObjects {
   ibv_cq* cq_ = nullptr;
   ibv_qp* qp_ = nullptr;
+  ibv_srq* srq_ = nullptr;
   ibv_ah* address_ = nullptr;
-  u64 source_address_ = 0, target_address_ = 0;
+  u64 local_address_ = 0, remote_address_ = 0;  ///< Of the start of the memory.
   u32 local_key_ = 0, remote_key_ = 0, remote_qpn_ = 0;
 };
 
-inline ibv_qp_init_attr qp_creation(const Row& row, ibv_cq* cq) {
+inline ibv_qp_init_attr qp_creation(const Row& row, ibv_cq* cq, ibv_srq* srq) {
   return {.send_cq = cq,
           .recv_cq = cq,
-          .cap = {queue_depth, queue_depth, 1, 1, row.is_inline() ? inline_length : 0},
+          .srq = srq,
+          .cap = {queue_depth, srq != nullptr ? 0 : queue_depth, row.gather(), 1, row.inline_bytes()},
           .qp_type = row.work == Work::datagram ? IBV_QPT_UD : IBV_QPT_RC};
 }
+
+inline ibv_srq_init_attr srq_creation() { return {.attr = {.max_wr = queue_depth, .max_sge = 1}}; }
 
 /// `Context` makes the VerbsObjects, and plays the card.
 template <const Row& row, class Context>
@@ -35,14 +39,17 @@ class VerbsCaller : public Context {
 
   void fill(u32 index, const Transfer& transfer) {
     sends_[index].wr_id = transfer.id;
-    pieces_[index].addr = this->source_address_ + transfer.from;
-    pieces_[index].length = transfer.length;
-    sends_[index].wr.rdma.remote_addr = this->target_address_ + transfer.to;
+    pieces_[index][0].addr = this->local_address_ + transfer.from;
+    pieces_[index][0].length = transfer.length;
+    sends_[index].wr.rdma.remote_addr = this->remote_address_ + transfer.to;
   }
 
   template <u32 count>
   bool post(u32 first) {
-    if constexpr (row.work == Work::receive) {
+    if constexpr (row.work == Work::shared_receive) {
+      ibv_recv_wr* refused;
+      return ibv_post_srq_recv(this->srq_, &receives_[first], &refused) == 0;
+    } else if constexpr (row.work == Work::receive) {
       ibv_recv_wr* refused;
       return ibv_post_recv(this->qp_, &receives_[first], &refused) == 0;
     } else {
@@ -63,24 +70,32 @@ class VerbsCaller : public Context {
  private:
   void build(u32 index, const Transfer& transfer) {
     const bool ends_list = (index + 1) % row.burst == 0;
-    pieces_[index] = {row.work == Work::receive ? this->target_address_ + transfer.to
-                                                : this->source_address_ + transfer.from,
-                      transfer.length, this->local_key_};
-    receives_[index] = {transfer.id, ends_list ? nullptr : &receives_[index + 1], &pieces_[index], 1};
+    for (u32 part = 0; part < row.gather(); ++part) {
+      const auto [offset, length] = piece_of(row, transfer, part);
+      pieces_[index][part] = {this->local_address_ + transfer.near() + offset, length, this->local_key_};
+    }
+    receives_[index] = {transfer.id, ends_list ? nullptr : &receives_[index + 1], pieces_[index].data(), 1};
+    if (row.receives()) return;
+
+    constexpr std::array opcodes{IBV_WR_RDMA_WRITE, IBV_WR_SEND, IBV_WR_RDMA_READ, IBV_WR_ATOMIC_FETCH_AND_ADD,
+                                 IBV_WR_ATOMIC_CMP_AND_SWP};
     ibv_send_wr& send = sends_[index];
-    send = {transfer.id, ends_list ? nullptr : &sends_[index + 1],         &pieces_[index],
-            1,           row.is_write() ? IBV_WR_RDMA_WRITE : IBV_WR_SEND, IBV_SEND_SIGNALED};
-    if (row.is_inline()) send.send_flags |= IBV_SEND_INLINE;
+    send = {transfer.id, ends_list ? nullptr : &sends_[index + 1], pieces_[index].data(), row.gather(),
+            opcodes.at(value_of(transfer.verb)), IBV_SEND_SIGNALED};
+    if (row.inline_bytes() > 0) send.send_flags |= IBV_SEND_INLINE;
+    const u64 far = this->remote_address_ + transfer.far();
     if (row.work == Work::datagram) {
       send.wr.ud = {this->address_, this->remote_qpn_, qkey};
+    } else if (row.work == Work::fetch_add || row.work == Work::compare_swap) {
+      send.wr.atomic = {.remote_addr = far, .rkey = this->remote_key_};
     } else {
-      send.wr.rdma = {this->target_address_ + transfer.to, this->remote_key_};
+      send.wr.rdma = {far, this->remote_key_};
     }
   }
 
   alignas(64) std::array<ibv_send_wr, row.requests()> sends_{};
   std::array<ibv_recv_wr, row.requests()> receives_{};
-  std::array<ibv_sge, row.requests()> pieces_{};
+  std::array<std::array<ibv_sge, row.gather()>, row.requests()> pieces_{};
 
  protected:
   std::array<ibv_wc, row.requests()> completions_{};
