@@ -1,6 +1,8 @@
 #pragma once
 
 #include <barehca/queue_pair.hpp>
+#include <span>
+#include <vector>
 
 namespace barehca {
 
@@ -28,6 +30,11 @@ class BHCA_API MemoryRegion : public detail::Handle<detail::RegionObject> {
   Key key_{};
 };
 
+struct MemoryPiece {
+  const void* memory = nullptr;
+  std::uint64_t bytes = 0;
+};
+
 class BHCA_API AddressHandle : public detail::Handle<detail::AddressObject> {
  public:
   [[nodiscard]] Destination to(Qpn qpn, std::uint32_t qkey) const noexcept { return {vector_, qpn, qkey}; }
@@ -51,6 +58,12 @@ class BHCA_API ProtectionDomain : public detail::Handle<detail::PdObject> {
   register_memory(Range& range, Access access = Access::local_write) {
     return register_memory(std::data(range), std::size(range) * sizeof(detail::KindOf<Range>), access);
   }
+
+  /// For memory that comes in many pieces, such as a DPDK heap's hugepages, in any order. Each region takes
+  /// one of the IOMMU's 65535 mappings, so pieces that touch or overlap become one. Returns the regions in
+  /// the order of their addresses. If one fails, none is left.
+  std::vector<MemoryRegion> register_pieces(std::span<const MemoryPiece> pieces,
+                                            Access access = Access::local_write);
 
   /// In init: receives can be posted before connect() lets the peer send.
   QueuePair create_rc(const QpOptions& options);

@@ -28,6 +28,24 @@ int bhca_register_memory_at(bhca_pd* pd, const void* memory, uint64_t bytes, uin
   });
 }
 
+int bhca_register_pieces(bhca_pd* pd, const bhca_memory_piece* pieces, size_t count, uint32_t access,
+                         bhca_mr** mrs, size_t* mr_count) {
+  return guarded([&] {
+    auto& made_count = required(mr_count, "mr_count");
+    bhca_mr** const results = &required(mrs, "mrs");
+    std::vector<MemoryPiece> given;
+    for (const auto& piece : std::span{&required(pieces, "pieces"), count})
+      given.push_back({piece.memory, piece.bytes});
+
+    std::vector<std::unique_ptr<bhca_mr>> made;
+    for (MemoryRegion& region : required(pd, "pd").handle.register_pieces(given, Access{access})) {
+      made.emplace_back().reset(new bhca_mr{std::move(region), Use{pd}});
+    }
+    for (size_t i = 0; i < made.size(); ++i) results[i] = made[i].release();
+    made_count = made.size();
+  });
+}
+
 int bhca_deregister_memory(bhca_mr* mr) { return destroy(mr); }
 
 bhca_slice bhca_mr_slice(const bhca_mr* mr, uint64_t offset, uint32_t length) {

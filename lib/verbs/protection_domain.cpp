@@ -1,5 +1,7 @@
 #include <algorithm>
 
+#include <algorithm>
+
 #include "lib/verbs/checks.hpp"
 #include "lib/verbs/objects.hpp"
 
@@ -32,6 +34,21 @@ void check_region(u64 pointer, u64 bytes, u64 address) {
 /// A page can be no larger than the alignment that the two addresses have in common.
 u32 common_page_shift(const memory::Pin& pin, u64 address) {
   return std::min(pin.page_shift(), static_cast<u32>(std::countr_zero(address ^ value_of(pin.iova()))));
+}
+
+u64 start_of(const MemoryPiece& piece) { return reinterpret_cast<std::uintptr_t>(piece.memory); }
+
+std::vector<MemoryPiece> joined(std::span<const MemoryPiece> pieces) {
+  std::vector<MemoryPiece> sorted{pieces.begin(), pieces.end()};
+  std::ranges::sort(sorted, {}, start_of);
+  std::vector<MemoryPiece> runs;
+  for (const MemoryPiece& piece : sorted) {
+    check_region(start_of(piece), piece.bytes, start_of(piece));
+    if (runs.empty() || start_of(piece) - start_of(runs.back()) > runs.back().bytes) runs.push_back(piece);
+    MemoryPiece& run = runs.back();
+    run.bytes = std::max(run.bytes, start_of(piece) - start_of(run) + piece.bytes);
+  }
+  return runs;
 }
 
 }  // namespace
@@ -75,6 +92,16 @@ MemoryRegion ProtectionDomain::register_memory(const void* memory, std::uint64_t
     access = access | Access::local_write;
   return Internals::handle(
       make_object<detail::RegionObject>(domain, memory, bytes, access, address.value_or(pointer)));
+}
+
+std::vector<MemoryRegion> ProtectionDomain::register_pieces(std::span<const MemoryPiece> pieces,
+                                                            Access access) try {
+  std::vector<MemoryRegion> regions;
+  for (const MemoryPiece& run : joined(pieces))
+    regions.push_back(register_memory(run.memory, run.bytes, access));
+  return regions;
+} catch (const std::bad_alloc&) {
+  fail_out_of_memory("registering pieces of memory");
 }
 
 AddressHandle ProtectionDomain::create_address(const Address& address, std::uint8_t port) {

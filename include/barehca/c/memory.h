@@ -13,6 +13,16 @@ BHCA_FUNCTION int bhca_register_memory(bhca_pd* pd, const void* memory, uint64_t
 /* Requests name the first byte by `address`, which must equal the pointer modulo 4096. */
 BHCA_FUNCTION int bhca_register_memory_at(bhca_pd* pd, const void* memory, uint64_t bytes, uint32_t access,
                                           uint64_t address, bhca_mr** mr);
+
+typedef struct bhca_memory_piece {
+  const void* memory;
+  uint64_t bytes;
+} bhca_memory_piece;
+
+/* Pieces that touch or overlap become one region, and so take one of the IOMMU's mappings. `mrs` has room
+ * for `count`, and gets `*mr_count` regions in the order of their addresses. If one fails, none is left. */
+BHCA_FUNCTION int bhca_register_pieces(bhca_pd* pd, const bhca_memory_piece* pieces, size_t count,
+                                       uint32_t access, bhca_mr** mrs, size_t* mr_count);
 BHCA_FUNCTION int bhca_deregister_memory(bhca_mr* mr);
 
 /* Unchecked: the card refuses what leaves the region. */
