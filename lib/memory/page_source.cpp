@@ -5,6 +5,7 @@
 
 #include <array>
 #include <climits>
+#include <map>
 
 #include "lib/base/fail.hpp"
 #include "lib/pci/eal.hpp"
@@ -92,17 +93,29 @@ class EalPages final : public PageSource {
   explicit EalPages(std::optional<int> node) : node_{node} {}
 
   Extent take(u64 bytes) override {
-    // EAL puts a header before each block, so aligning these to hugepages would double what they cost.
-    void* memory = pci::eal::allocate(bytes, page_size, node_);
-    if (memory == nullptr) {
+    if (!pci::eal::is_running()) {
+      fail(std::errc::operation_not_permitted,
+           "the device takes its memory from EAL, which has been cleaned up; close the device and open it "
+           "again");
+    }
+    const std::optional<pci::eal::Block> block = pci::eal::allocate(bytes, node_);
+    if (!block) {
       fail(std::errc::not_enough_memory, "EAL's heap has no {} KiB left for DMA; {}", bytes / 1024,
            pci::eal::has_hugepages() ? "reserve more hugepages, or raise EAL's -m or --socket-limit"
                                      : "raise EAL's -m");
     }
-    return {{static_cast<u8*>(memory), bytes}, pci::eal::has_hugepages()};
+    try {
+      blocks_.emplace(block->data, *block);
+    } catch (...) {
+      pci::eal::release(*block);
+      throw;
+    }
+    return {{block->data, bytes}, pci::eal::has_hugepages()};
   }
 
-  void give_back(Extent extent) noexcept override { pci::eal::release(extent.bytes.data()); }
+  void give_back(Extent extent) noexcept override {
+    pci::eal::release(blocks_.extract(extent.bytes.data()).mapped());
+  }
 
   [[nodiscard]] std::string_view describe(bool huge) const noexcept override {
     return huge ? "EAL hugepages" : "EAL ordinary pages";
@@ -110,6 +123,7 @@ class EalPages final : public PageSource {
 
  private:
   std::optional<int> node_;
+  std::map<const u8*, pci::eal::Block> blocks_;
 };
 
 }  // namespace

@@ -16,6 +16,7 @@ struct Extent {
   bool huge = false;
 };
 
+/// One thread at a time.
 class PageSource : Immovable {
  public:
   virtual ~PageSource() = default;

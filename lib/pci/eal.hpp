@@ -10,14 +10,25 @@
 
 namespace barehca::pci::eal {
 
-/// True once the program's rte_eal_init() has succeeded. The rest of this file needs that.
+/// True from the program's rte_eal_init() until its rte_eal_cleanup(). The rest of this file needs that,
+/// unless it says otherwise.
 bool is_running();
 
 bool has_hugepages();
 
-/// From `node` if that has room, else from any. Null if the heap is used up.
-void* allocate(u64 bytes, u64 alignment, std::optional<int> node);
-void release(void* memory) noexcept;
+/// Whole pages of EAL's heap. rte_eal_cleanup() unmaps the heap under whoever still uses it, so `data` is a
+/// second mapping of the same pages, which stays.
+struct Block {
+  u8* data;
+  void* in_heap;
+  Bytes window;  ///< That mapping. Empty if EAL has no file to map, and `data` is then `in_heap`.
+};
+
+/// From `node` if that has room, else from any. Nothing if the heap is used up.
+std::optional<Block> allocate(u64 bytes, std::optional<int> node);
+
+/// Also once EAL has ended.
+void release(const Block& block) noexcept;
 
 /// The default VFIO container, if EAL has one and this process is the one that maps memory into it.
 std::optional<int> vfio_container();
@@ -25,8 +36,14 @@ std::optional<int> vfio_container();
 /// The addresses at which EAL maps, or may later map, its own memory. `highest` is the IOMMU's last.
 IovaRange reserved_iovas(Iova highest);
 
-/// Adds the function's group to the default container, and returns the device's descriptor.
-std::optional<int> attach_device(Address address, u32 group);
+/// Descriptors that belong to EAL for as long as it runs.
+struct Attached {
+  int device;
+  int group;
+};
+
+/// Adds the function's group to the default container.
+std::optional<Attached> attach_device(Address address, u32 group);
 void detach_device(Address address, int device) noexcept;
 
 }  // namespace barehca::pci::eal

@@ -1,6 +1,7 @@
 # Only DPDK's headers are used, and only by this one file: they come with a -march and a forced include.
 dpdk_dep = dependency('libdpdk', include_type: 'system')
 eal_lib = static_library('eal', 'eal.cpp',
+  cpp_args: '-DALLOW_EXPERIMENTAL_API',
   dependencies: [base_dep, dpdk_dep.partial_dependency(compile_args: true, includes: true)],
 )
 

@@ -34,6 +34,9 @@ class EventSink {
   ~EventSink() = default;
 };
 
+/// The most bytes that Adapter::check_health() returns.
+inline constexpr std::size_t longest_failure = 383;
+
 /// A running card. Every call is safe from any thread, but only one at a time collects events.
 /// It outlives its objects. Once the card has failed, whatever needs a command throws.
 class Adapter : Immovable {
@@ -80,8 +83,9 @@ class Adapter : Immovable {
   virtual void collect_events(EventSink& sink) = 0;
 
   /// Looks for a catastrophic error, which raises no interrupt: call it a few times a second. Returns
-  /// why the card has been stopped, for this or any earlier reason, or nothing if it runs.
-  virtual std::optional<std::string> check_health() = 0;
+  /// null if the card runs, and else an Error's message on why it was stopped, for this or any earlier
+  /// reason. From then on, polls complete every outstanding request as flushed.
+  virtual const char* check_health() noexcept = 0;
 };
 
 /// One PCI device id that a family knows.

@@ -80,8 +80,7 @@ void DeviceObject::progress() {
   if (companion) companion->progress();
 }
 
-bool DeviceObject::wait_until(const std::function<bool()>& ready, Timeout timeout,
-                              const verbs::Signal* signal) {
+bool DeviceObject::wait(const std::function<bool()>& ready, Timeout timeout, const verbs::Signal* signal) {
   Clock& clock = function->clock();
   const Instant start = loop.now();
   for (;;) {

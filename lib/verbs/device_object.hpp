@@ -28,7 +28,10 @@ struct DeviceObject : Object {
 
   /// Asks `ready` until it says yes, making progress if no thread does. False at the timeout.
   /// Where it can, it sleeps on `signal`, which is raised when `ready` may have changed.
-  bool wait_until(const std::function<bool()>& ready, Timeout timeout, const verbs::Signal* signal = nullptr);
+  template <class Ready>
+  bool wait_until(const Ready& ready, Timeout timeout, const verbs::Signal* signal = nullptr) {
+    return wait(std::cref(ready), timeout, signal);  // by reference, so that waiting needs no memory
+  }
 
   const DeviceOptions options;
   const bool is_companion;
@@ -53,6 +56,9 @@ struct DeviceObject : Object {
 
   /// The card at the far end of a lone model's cable.
   std::unique_ptr<DeviceObject> companion;
+
+ private:
+  bool wait(const std::function<bool()>& ready, Timeout timeout, const verbs::Signal* signal);
 };
 
 }  // namespace barehca::detail

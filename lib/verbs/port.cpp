@@ -15,10 +15,12 @@ Gid Port::gid(std::uint32_t index) const {
   return agent::make_gid(prefix, agent::query_guid(*device.adapter, number_, index));
 }
 
-std::uint16_t Port::pkey(std::uint32_t index) const {
+std::uint16_t Port::pkey(std::uint32_t index) const try {
   auto& device = object_of(*this);
   verbs::check_index("the P_Key index", index, device.info.limits.pkeys);
   return agent::query_pkeys(*device.adapter, number_, index + 1).back();
+} catch (const std::bad_alloc&) {
+  fail_out_of_memory("reading a P_Key");
 }
 
 PortCounters Port::counters() const { return agent::query_counters(*object_of(*this).adapter, number_); }

@@ -70,6 +70,7 @@ ProgressLoop::ProgressLoop(provider::Adapter& adapter, memory::DmaSpace& dma, Cl
              options.description,
              {.on_event = [this](const Event& event) { publish(event); },
               .on_work = [this] { work_.raise(); }}} {
+  failure_.reserve(provider::longest_failure);
   if (options.subnet_manager) subnet_manager_.emplace(agent_, adapter.describe().ports, log);
   if (clock.is_virtual()) {
     const std::scoped_lock lock{stepped_loops().mutex};
@@ -165,7 +166,7 @@ void ProgressLoop::run() {
   }
 }
 
-void ProgressLoop::sleep(Duration longest, std::optional<int> interrupt) {
+void ProgressLoop::sleep(Duration longest, std::optional<int> interrupt) try {
   std::vector<pollfd> readable{{.fd = work_.descriptor(), .events = POLLIN},
                                {.fd = interrupt.value_or(-1), .events = POLLIN}};
   {
@@ -175,6 +176,8 @@ void ProgressLoop::sleep(Duration longest, std::optional<int> interrupt) {
   longest = std::max(longest, Duration::zero());
   const timespec timeout{.tv_sec = longest / 1s, .tv_nsec = (longest % 1s).count()};
   ppoll(readable.data(), readable.size(), &timeout, nullptr);
+} catch (const std::bad_alloc&) {
+  work_.sleep(std::min(longest, pause_after_error), interrupt);
 }
 
 Instant ProgressLoop::manage(Instant now) {
@@ -182,17 +185,19 @@ Instant ProgressLoop::manage(Instant now) {
     collect_events();
     const Instant agent_due = agent_.progress(now);
     return subnet_manager_ ? std::min(agent_due, subnet_manager_->progress(now)) : agent_due;
+  } catch (const std::bad_alloc&) {
+    log_(LogLevel::warning, "the process ran out of memory while managing the ports; it will try again");
   } catch (const std::exception& error) {
     check_health();
     if (!failed_) log_(LogLevel::warning, "port management will try again: {}", error.what());
-    return now + pause_after_error;
   }
+  return now + pause_after_error;
 }
 
 void ProgressLoop::check_health() {
-  std::optional<std::string> reason = adapter_.check_health();
-  if (!reason) return;
-  failure_ = std::move(*reason);
+  const char* const reason = adapter_.check_health();
+  if (reason == nullptr) return;
+  failure_ = reason;
   failed_ = true;
   events_.push({EventKind::device_fatal, 0});
   events_.wake_every_cq();

@@ -98,7 +98,7 @@ class ProgressLoop final : provider::EventSink, Immovable {
   std::set<int> watched_;
   std::mutex collect_mutex_;
   Instant next_health_check_{};
-  std::string failure_;  // written once, before failed_
+  std::string failure_;  // written once, before failed_, and with no need of memory
   std::atomic<bool> failed_ = false;
   std::atomic<bool> stopping_ = false;
   std::thread thread_;

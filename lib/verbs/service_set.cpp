@@ -6,6 +6,12 @@
 
 namespace barehca::verbs {
 
+// So that no event is lost for lack of memory.
+ServiceSet::ServiceSet(const Log& log) : log_{log} {
+  events_.reserve(EventQueue::capacity);
+  delivering_.reserve(EventQueue::capacity);
+}
+
 Service* ServiceSet::find(std::type_index type) const {
   const auto found = std::ranges::find(entries_, type, &Entry::type);
   return found != entries_.end() ? found->service.get() : nullptr;
@@ -36,6 +42,9 @@ bool ServiceSet::try_each(const Action& action) {
   while (next < entries_.size()) {
     try {
       action(*entries_[next++].service);
+    } catch (const std::bad_alloc&) {
+      log_(LogLevel::warning, "the process ran out of memory while running a service; it will try again");
+      all_went_well = false;
     } catch (const std::exception& error) {
       log_(LogLevel::warning, "a service will try again: {}", error.what());
       all_went_well = false;
@@ -45,12 +54,12 @@ bool ServiceSet::try_each(const Action& action) {
 }
 
 Instant ServiceSet::progress(Instant now, Instant retry_at) {
-  std::vector<Event> events;
+  delivering_.clear();
   {
     const std::scoped_lock lock{events_mutex_};
-    events.swap(events_);
+    delivering_.swap(events_);
   }
-  for (const Event& event : events) try_each([&](Service& service) { service.on_event(event); });
+  for (const Event& event : delivering_) try_each([&](Service& service) { service.on_event(event); });
 
   Instant due = Instant::max();
   const bool all_went_well = try_each([&](Service& service) { due = std::min(due, service.progress(now)); });

@@ -13,7 +13,7 @@ namespace barehca::verbs {
 /// A device's services, oldest first. All but post() needs the loop's lock.
 class ServiceSet : Immovable {
  public:
-  explicit ServiceSet(const Log& log) : log_{log} {}
+  explicit ServiceSet(const Log& log);
 
   /// Null if there is none of that type.
   [[nodiscard]] Service* find(std::type_index type) const;
@@ -42,6 +42,7 @@ class ServiceSet : Immovable {
   std::vector<Entry> entries_;
   std::mutex events_mutex_;
   std::vector<Event> events_;
+  std::vector<Event> delivering_;
 };
 
 }  // namespace barehca::verbs

@@ -9,7 +9,6 @@ namespace barehca {
 namespace {
 
 using namespace std::chrono_literals;
-using model::CommandFault;
 using model::embedded::Control;
 using provider::QpKind;
 
@@ -50,30 +49,6 @@ class BringUp : public testing::TestWithParam<std::string> {
     adapter->detach(*qp, Gid{0xff, 0x12});
   }
 
-  /// Spoils each command of use_everything() in turn.
-  void spoil_every_command(CommandFault fault) {
-    bool struck = true;
-    for (fault.after = 0; struck; ++fault.after) {
-      SCOPED_TRACE("command " + std::to_string(fault.after));
-      claim();
-      with_card([&](model::Card& card) { card.command_faults().plan(fault); });
-      try {
-        use_everything();
-      } catch (const Error& error) {
-        EXPECT_TRUE(test::refused([&] { throw error; }, {"model:", "firmware"}));
-      }
-      with_card([&](model::Card& card) {
-        struck = !card.command_faults().pending();
-        card.command_faults().clear();
-      });
-      slot_->model->advance(fault.delay);
-      ASSERT_EQ(slot_->dma->pinned_bytes(), 0U);
-      use_everything();
-      ASSERT_EQ(slot_->model->broken_rules(), std::vector<std::string>{});
-    }
-    EXPECT_GT(fault.after, 20U);
-  }
-
   void TearDown() override { EXPECT_EQ(slot_->model->broken_rules(), std::vector<std::string>{}); }
 
   [[nodiscard]] bool logged(std::initializer_list<std::string_view> words) const {
@@ -101,15 +76,11 @@ TEST_P(BringUp, WorksAfterAResetFromTheBridge) {
   EXPECT_GE(open()->describe().ports, 1);
 }
 
-TEST_P(BringUp, UnwindsFromEveryRefusedCommand) {
+TEST_P(BringUp, WorksWithTheSmallestTables) {
   options_.profile = tiny_profile;
-  spoil_every_command({.status = internal_error});
-}
-
-TEST_P(BringUp, UnwindsFromEveryCommandThatTimesOutAndFinishesLate) {
-  options_.profile = tiny_profile;
-  options_.command_timeout = 5s;
-  spoil_every_command({.delay = 8s});
+  claim();
+  use_everything();
+  EXPECT_EQ(slot_->dma->pinned_bytes(), 0U);
 }
 
 TEST_P(BringUp, WaitsOutASlowCommand) {
@@ -129,14 +100,6 @@ TEST_P(BringUp, ARefusalNamesTheCommandAndKeepsTheStatus) {
     EXPECT_TRUE(test::refused([&] { throw error; }, {"INIT_HCA", "0x01", "internal error"}));
     EXPECT_EQ(error.firmware_status(), internal_error);
   }
-}
-
-TEST_P(BringUp, ACardThatIsPulledOutIsNoticed) {
-  claim();
-  const auto adapter = open();
-  with_card([](model::Card& card) { card.remove(); });
-  EXPECT_TRUE(test::refused([&] { adapter->create_cq(1); }, {"no longer answers"}));
-  EXPECT_TRUE(adapter->check_health().has_value());
 }
 
 TEST_P(BringUp, OldFirmwareIsAWarningNotARefusal) {

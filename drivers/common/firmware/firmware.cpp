@@ -171,7 +171,6 @@ void Firmware::wait_until_idle(const Command& command) {
 }
 
 void Firmware::fail_stopped(const Command& command) const {
-  const std::scoped_lock lock{stop_mutex_};
   fail(std::errc::io_error, "{}: {} failed, as the card was stopped because {}; {}", function_.name(),
        command.opcode.name, stop_reason_.data(), reopen);
 }
@@ -205,6 +204,7 @@ void Firmware::stop(std::string_view reason) noexcept {
   if (stopped_) return;
   set_bus_mastering(function_, false);
   reason.copy(stop_reason_.data(), stop_reason_.size() - 1);
+  failure_ = reason_from("{}: the card was stopped because {}; {}", function_.name(), reason, reopen);
   stopped_ = true;
   log_(LogLevel::error, "the card was stopped because {}; {}", reason, reopen);
 }
@@ -224,12 +224,6 @@ bool Firmware::is_healthy() noexcept {
     stop(first == ~0U ? gone : catastrophe.data());
   }
   return !stopped_;
-}
-
-std::string Firmware::why_stopped() const {
-  const std::scoped_lock lock{stop_mutex_};
-  return fmt::format("{}: the card was stopped because {}; {}", function_.name(), stop_reason_.data(),
-                     reopen);
 }
 
 void Firmware::count_into(DeviceUsage& usage) const noexcept {

@@ -9,6 +9,7 @@
 #include "drivers/common/firmware/config_space.hpp"
 #include "lib/base/log.hpp"
 #include "lib/memory/dma_space.hpp"
+#include "lib/provider/adapter.hpp"
 
 namespace barehca::common {
 
@@ -63,7 +64,7 @@ struct Answer {
 };
 
 /// Of a fixed size, since stopping must work with no memory to spare.
-using StopReason = std::array<char, 256>;
+using StopReason = std::array<char, provider::longest_failure + 1>;
 
 /// Safe from any thread. The card must be Started before the first command.
 class Firmware : Immovable {
@@ -96,8 +97,8 @@ class Firmware : Immovable {
   /// Reads that buffer, and stops the card if it has failed. False if it is stopped, for whatever reason.
   bool is_healthy() noexcept;
 
-  /// As an Error's message.
-  [[nodiscard]] std::string why_stopped() const;
+  /// Once it is: an Error's message.
+  [[nodiscard]] const char* why_stopped() const noexcept { return failure_.data(); }
 
   /// ICM tables report here what they map and unmap.
   std::atomic<u64>& context_bytes() noexcept { return context_bytes_; }
@@ -131,9 +132,10 @@ class Firmware : Immovable {
   std::atomic<u64> commands_ = 0;
   std::atomic<u64> management_commands_ = 0;
 
-  mutable std::mutex stop_mutex_;
+  std::mutex stop_mutex_;
   std::atomic<bool> stopped_ = false;
-  StopReason stop_reason_{};
+  StopReason stop_reason_{};  // these two are written once, before stopped_
+  StopReason failure_{};
 };
 
 /// The card is freshly reset, and may reach memory while this lives.

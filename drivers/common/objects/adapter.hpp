@@ -72,8 +72,8 @@ class Adapter final : public provider::Adapter {
   [[nodiscard]] std::optional<int> interrupt() const noexcept override { return hca_.events.interrupt(); }
   void collect_events(provider::EventSink& sink) override { hca_.events.collect(sink); }
 
-  std::optional<std::string> check_health() override {
-    if (firmware().is_healthy()) return {};
+  const char* check_health() noexcept override {
+    if (firmware().is_healthy()) return nullptr;
     hca_.core.live_cqs.start_flushing();
     return firmware().why_stopped();
   }

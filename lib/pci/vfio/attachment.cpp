@@ -52,7 +52,8 @@ void Attachment::choose_container(const Host& host, const FunctionInfo& function
   const auto eal_container = eal::is_running() ? eal::vfio_container() : std::nullopt;
   const Attachment* partner =
       registry().find([&](const Attachment* other) { return other->group_ == group_; });
-  if (partner == nullptr) partner = registry().find([](const Attachment* other) { return other->in_eal_; });
+  if (partner == nullptr && eal_container)
+    partner = registry().find([](const Attachment* other) { return other->in_eal_; });
 
   if (partner != nullptr) {
     container_ = partner->container_;

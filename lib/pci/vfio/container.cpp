@@ -86,27 +86,44 @@ class EalContainer final : public Container {
   [[nodiscard]] int descriptor() const noexcept override { return descriptor_; }
 
   int attach(const FunctionInfo& function) override {
-    require_available(function);
     const std::string name = function.address.text();
-    const auto device = eal::attach_device(function.address, *function.iommu_group);
-    if (!device) {
+    if (!eal::is_running()) {
+      fail(std::errc::operation_not_permitted,
+           "{}: its IOMMU group is in the container of an EAL that has been cleaned up; close the group's "
+           "other "
+           "devices first",
+           name);
+    }
+    require_available(function);
+    held_.reserve(held_.size() + 1);
+    const auto attached = eal::attach_device(function.address, *function.iommu_group);
+    if (!attached) {
       fail(std::errc::io_error,
            "{}: EAL cannot add it to its VFIO container; see EAL's message, and check that the locked-memory "
            "limit (`ulimit -l`) covers all of EAL's memory",
            name);
     }
+    held_.push_back(*attached);
     try {
       const auto ranges = iova_ranges_of(descriptor_, name);
       iovas().keep_within(ranges);
       iovas().exclude(eal::reserved_iovas(std::min(ranges.back().last, Iova{IovaAllocator::limit - 1})));
     } catch (...) {
-      detach(function.address, *device);
+      detach(function.address, attached->device);
       throw;
     }
-    return *device;
+    return attached->device;
   }
 
-  void detach(Address address, int device) noexcept override { eal::detach_device(address, device); }
+  void detach(Address address, int device) noexcept override {
+    const auto held = std::ranges::find(held_, device, &eal::Attached::device);
+    const int group = held->group;
+    held_.erase(held);
+    if (eal::is_running()) return eal::detach_device(address, device);
+    // EAL ended without closing them.
+    ::close(device);
+    if (std::ranges::count(held_, group, &eal::Attached::group) == 0) ::close(group);
+  }
 
  private:
   /// EAL would only log why it cannot open the group, so try it first. EAL itself may hold it already.
@@ -121,6 +138,7 @@ class EalContainer final : public Container {
 
   Host host_;
   int descriptor_;
+  std::vector<eal::Attached> held_;
 };
 
 }  // namespace

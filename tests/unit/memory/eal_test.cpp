@@ -47,7 +47,9 @@ class Eal : public testing::Test {
     ASSERT_GE(rte_eal_init(static_cast<int>(arguments.size()), arguments.data()), 0);
   }
 
-  static void TearDownTestSuite() { rte_eal_cleanup(); }
+  static void TearDownTestSuite() {
+    if (pci::eal::is_running()) rte_eal_cleanup();
+  }
 
   static inline int cpus_at_start = 0;
   test::FakeFunction function;
@@ -59,11 +61,21 @@ TEST_F(Eal, BuffersComeFromItsHeapAndGoBackThere) {
   const u64 before = heap_in_use();
   auto buffer = dma->allocate(page_size);
   EXPECT_EQ(dma->source(), "EAL ordinary pages");
-  EXPECT_NE(rte_mem_virt2memseg_list(buffer->data()), nullptr);
+  EXPECT_GE(heap_in_use(), before + 2 * mib);
   EXPECT_EQ(function.translate(buffer->iova()), buffer->data());
-  EXPECT_NE(value_of(buffer->iova()), rte_mem_virt2iova(buffer->data()));
   buffer.reset();
   EXPECT_EQ(heap_in_use(), before);
+}
+
+TEST_F(Eal, ABlockIsTheHeapsOwnPagesAtAnotherAddress) {
+  const pci::eal::Block block = pci::eal::allocate(2 * mib, {}).value();
+  EXPECT_NE(block.data, block.in_heap);
+  for (const u64 offset : {u64{0}, mib, 2 * mib - 1}) {
+    block.data[offset] = static_cast<u8>(1 + offset % 251);
+    EXPECT_EQ(static_cast<u8*>(block.in_heap)[offset], block.data[offset]);
+  }
+  pci::eal::release(block);
+  EXPECT_FALSE(test::is_mapped(block.data));
 }
 
 TEST_F(Eal, AFullHeapSaysWhichOptionToRaise) {
@@ -102,6 +114,24 @@ TEST_F(Eal, ItsOwnAddressesAreReserved) {
   const pci::IovaRange reserved = pci::eal::reserved_iovas(pci::Iova{pci::IovaAllocator::limit - 1});
   EXPECT_LE(reserved.first, iova);
   EXPECT_GE(reserved.last, iova + (mib - 1));
+}
+
+// It comes last, since EAL cannot be started again.
+TEST_F(Eal, BuffersOutliveItsCleanupAndLaterSpacesDoWithoutIt) {
+  const auto dma = make_dma_space(function, Pages::automatic);
+  auto buffer = dma->allocate(2 * mib);
+  *buffer->data() = 1;
+  ASSERT_EQ(rte_eal_cleanup(), 0);
+  EXPECT_FALSE(pci::eal::is_running());
+
+  EXPECT_EQ(*buffer->data(), 1);
+  EXPECT_TRUE(test::refused([&] { dma->allocate(1); }, {"EAL", "cleaned up"}));
+  buffer.reset();
+  EXPECT_EQ(dma->pinned_bytes(), 0U);
+
+  const auto later = make_dma_space(function, Pages::ordinary);
+  EXPECT_EQ(later->allocate(1)->size(), page_size);
+  EXPECT_EQ(later->source(), "ordinary pages");
 }
 
 }  // namespace
