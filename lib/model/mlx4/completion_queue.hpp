@@ -24,6 +24,13 @@ class CompletionQueue : Immovable {
   void query(const Command& command);
   void close(const Command& command);
 
+  /// See Probe.
+  void skip(u32 count) {
+    producer_ = (producer_ + count) & counter_mask;
+    consumer_ = (consumer_ + count) & counter_mask;
+    after_last_solicited_.reset();
+  }
+
  private:
   struct Arming {
     ArmCommand command;

@@ -3,6 +3,7 @@
 #include "lib/model/mlx4/doorbell_pages.hpp"
 #include "lib/model/mlx4/firmware.hpp"
 #include "lib/model/mlx4/semaphores.hpp"
+#include "lib/model/probe.hpp"
 
 namespace barehca::model::mlx4 {
 namespace {
@@ -17,7 +18,7 @@ constexpr u32 error_type_shift = 24;
 bool within(u64 offset, u64 start, u64 bytes) { return offset - start < bytes; }
 
 /// The registers, and what a reset and a dead firmware do to the rest.
-class ConnectX final : public Card, transport::FrontEnd {
+class ConnectX final : public Card, public Probe {
  public:
   ConnectX(World& world, Host& host, std::string name, Profile profile, u64 seed)
       : Card{world, host, std::move(name), profile.pci},
@@ -160,6 +161,13 @@ class ConnectX final : public Card, transport::FrontEnd {
     Image<Eqe> event = hca->events.blank(EventType::port_change);
     hca->events.post_late(
         event.set(eqe.port, number).set(eqe.subtype, active ? Eqe::port_active : Eqe::port_down));
+  }
+
+  std::vector<Probe::Region> regions() override { return firmware_->hca()->regions.list(); }
+  void skip_completions(u32 cqn, u32 count) override { firmware_->hca()->cqs.get(cqn)->skip(count); }
+
+  void skip_events(u32 count) override {
+    firmware_->hca()->events.for_each([&](EventQueue& queue) { queue.skip(count); });
   }
 
   Profile profile_;

@@ -16,6 +16,12 @@ class EventQueue : Immovable {
   void ring(const Image<EqDoorbell>& doorbell);
   void close(const Command& command);
 
+  /// See Probe.
+  void skip(u32 count) {
+    producer_ = (producer_ + count) & counter_mask;
+    consumer_ = (consumer_ + count) & counter_mask;
+  }
+
  private:
   void interrupt_if_due();
 
@@ -41,6 +47,11 @@ class EventQueues : Immovable {
   /// Refuses the command if there is none.
   [[nodiscard]] std::shared_ptr<EventQueue> get(u32 number) const { return table_.get(number); }
   [[nodiscard]] EventQueue* find(u32 number) const { return table_.find(number); }
+
+  template <class Visit>
+  void for_each(Visit visit) const {
+    table_.for_each(visit);
+  }
 
   /// An event of this type, with junk in the words that its poster does not set.
   Image<Eqe> blank(EventType type);

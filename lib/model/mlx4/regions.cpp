@@ -135,6 +135,16 @@ void Regions::forget(IcmRange unmapped) {
   std::erase_if(returned_, [&](u32 index) { return unmapped.contains(hca_.tables.mpts.entry(index).start); });
 }
 
+std::vector<Probe::Region> Regions::list() const {
+  std::vector<Probe::Region> all;
+  table_.for_each([&](const Region& region) {
+    const Image<Mpt>& entry = region.entry();
+    all.push_back({std::rotl(entry.get(mpt.key), key_rotation), entry.get(mpt.pd), entry.get(mpt.start),
+                   entry.get(mpt.length)});
+  });
+  return all;
+}
+
 const Region* Regions::find(const MemoryAccess& access) const {
   const Region* region = table_.find(hca_.tables.mpts.index_of(std::rotr(access.key, key_rotation)));
   return region != nullptr && region->allows(access) ? region : nullptr;

@@ -5,7 +5,7 @@
 
 #include "lib/model/mlx4/buffer.hpp"
 #include "lib/model/mlx4/layout/contexts.hpp"
-#include "lib/model/transport/front_end.hpp"
+#include "lib/model/probe.hpp"
 
 namespace barehca::model::mlx4 {
 
@@ -49,6 +49,7 @@ class Regions : Immovable {
   void forget(IcmRange unmapped);
 
   void report_leaks() const { table_.report_leaks(); }
+  [[nodiscard]] std::vector<Probe::Region> list() const;
 
   [[nodiscard]] bool allows(const transport::MemoryAccess& access) const { return find(access) != nullptr; }
   Bytes reach(const transport::MemoryAccess& access);

@@ -19,6 +19,9 @@ class CompletionQueue : Immovable {
   void query(const Command& command);
   void close(const Command& command);
 
+  /// See Probe.
+  void skip(u32 count) { producer_ += count; }
+
  protected:
   CompletionQueue(Hca& hca, u32 number, const Image<Cqc>& context);
 

@@ -24,6 +24,12 @@ class EventQueue : Immovable {
   void set_consumer(u32 consumer);
   void close(const Command& command);
 
+  /// See Probe.
+  void skip(u32 count) {
+    producer_ += count;
+    consumer_ += count;
+  }
+
  protected:
   [[nodiscard]] u32 size() const { return ring_.size(); }
   [[nodiscard]] u32 consumer() const { return consumer_; }

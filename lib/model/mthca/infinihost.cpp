@@ -3,6 +3,7 @@
 #include "lib/model/mthca/doorbell_pages.hpp"
 #include "lib/model/mthca/firmware.hpp"
 #include "lib/model/mthca/layout/doorbells.hpp"
+#include "lib/model/probe.hpp"
 
 namespace barehca::model::mthca {
 namespace {
@@ -14,7 +15,7 @@ constexpr u32 special_config_end = 0x60;
 constexpr u32 error_type_shift = 24;
 
 /// The registers, and what a reset and a dead firmware do to the rest.
-class InfiniHost final : public Card, transport::FrontEnd {
+class InfiniHost final : public Card, public Probe {
  public:
   InfiniHost(World& world, Host& host, std::string name, Profile profile, u64 seed)
       : Card{world, host, std::move(name), profile.pci},
@@ -123,6 +124,13 @@ class InfiniHost final : public Card, transport::FrontEnd {
     Image<Eqe> event = hca->events.blank(EventType::port_change);
     hca->events.post_late(
         event.set(eqe.port, number).set(eqe.subtype, active ? Eqe::port_active : Eqe::port_down));
+  }
+
+  std::vector<Probe::Region> regions() override { return firmware_->hca()->regions.list(); }
+  void skip_completions(u32 cqn, u32 count) override { firmware_->hca()->cqs.get(cqn)->skip(count); }
+
+  void skip_events(u32 count) override {
+    firmware_->hca()->events.for_each([&](EventQueue& queue) { queue.skip(count); });
   }
 
   Profile profile_;

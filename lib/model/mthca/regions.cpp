@@ -158,6 +158,16 @@ void Regions::reload_pages() {
   table_.for_each([](Region& region) { region.load_pages(); });
 }
 
+std::vector<Probe::Region> Regions::list() const {
+  std::vector<Probe::Region> all;
+  table_.for_each([&](const Region& region) {
+    const Image<Mpt>& entry = region.entry();
+    all.push_back({std::rotl(entry.get(mpt.key), hca_.mode.conventions().key_rotation), entry.get(mpt.pd),
+                   entry.get(mpt.start), entry.get(mpt.length)});
+  });
+  return all;
+}
+
 const Region* Regions::find(u32 key) const {
   return table_.find(hca_.tables.mpts.index_of(std::rotr(key, hca_.mode.conventions().key_rotation)));
 }

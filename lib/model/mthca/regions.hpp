@@ -3,7 +3,7 @@
 
 #include "lib/model/mthca/layout/contexts.hpp"
 #include "lib/model/mthca/tables.hpp"
-#include "lib/model/transport/front_end.hpp"
+#include "lib/model/probe.hpp"
 
 namespace barehca::model::mthca {
 
@@ -53,6 +53,7 @@ class Regions : Immovable {
   void write_mtts(const Command& command);
   void reload_pages();
   void report_leaks() const { table_.report_leaks(); }
+  [[nodiscard]] std::vector<Probe::Region> list() const;
 
   /// The region of the key's table entry, if any; the key may still be wrong.
   [[nodiscard]] const Region* find(u32 key) const;
