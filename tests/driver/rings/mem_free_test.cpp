@@ -1,20 +1,11 @@
 // The mem-free rings with no card: the test plays its part with literal bytes.
 #include <gtest/gtest.h>
 
-#include <functional>
-
 #include "drivers/common/rings/instruction_set.hpp"
 #include "drivers/mthca/paths.hpp"
+#include "tests/driver/rings/observer.hpp"
 
-namespace barehca {
-
-std::function<void(Order)> on_barrier;
-
-void observe_barrier(Order order) noexcept {
-  if (on_barrier) on_barrier(order);
-}
-
-namespace mthca {
+namespace barehca::mthca {
 namespace {
 
 using Words = std::vector<u32>;
@@ -83,7 +74,6 @@ class Rings : public testing::TestWithParam<bool> {
     cq_.qps = directory_.data();
     cq_.qp_mask = 0xffff;
   }
-  ~Rings() override { on_barrier = nullptr; }
 
   static bool vector() { return GetParam() && common::Vector::available(); }
   void add(Queues& qp) { directory_[value_of(qp.rings.qpn) & cq_.qp_mask] = &qp.rings; }
@@ -127,10 +117,10 @@ TEST_P(Rings, ABurstOf256RingsTwiceAndOneOf255Once) {
   for (const auto& [count, doorbells] : {std::pair{255U, 1}, {256, 2}}) {
     Queues qp{0x404, vector()};
     int rung = 0;
-    on_barrier = [&](Order order) { rung += order == Order::memory_before_register ? 1 : 0; };
+    const BarrierObserver observer{
+        [&](Order order) { rung += order == Order::memory_before_register ? 1 : 0; }};
     qp.post_writes(count);
     EXPECT_EQ(rung, doorbells);
-    on_barrier = {};
   }
 }
 
@@ -199,46 +189,8 @@ TEST_P(Rings, APurgeDropsOnlyOneQpsEntriesAsTheCounterWraps) {
   }
 }
 
-TEST_P(Rings, ASendGoesBodyLinkRecordDoorbellWithABarrierBetweenEach) {
-  for (const Flags flags : {Flags::none, Flags::fence}) {
-    Queues qp{0x404, vector()};
-    std::vector<std::pair<Order, std::string>> seen;
-    on_barrier = [&](Order order) {
-      const auto mark = [](const u8* word, const char* name) {
-        return std::string{load<u32>(word) != 0 ? name : ""};
-      };
-      seen.emplace_back(order, mark(qp.rings.send.wqe(0) + 32, "body") +
-                                   mark(qp.rings.send.wqe(depth - 1) + 4, " link") +
-                                   mark(&qp.records[8], " record") + mark(qp.doorbell.data(), " doorbell"));
-    };
-    ASSERT_TRUE(qp.post(std::vector{Write{1, {0x1000, 8, Key{1}}, {}, flags}}));
-    EXPECT_EQ(seen, (decltype(seen){{Order::body_before_link, "body"},
-                                    {Order::entries_before_record, "body link"},
-                                    {Order::memory_before_register, "body link record"}}));
-    on_barrier = {};
-  }
-}
-
-TEST_P(Rings, APollReadsHandsBackAndCountsWithABarrierBetweenEach) {
-  Queues qp{0x404, vector()};
-  add(qp);
-  qp.post_writes(3);
-  for (u32 slot = 0; slot < 3; ++slot) complete_write(qp, slot);
-  std::vector<Order> seen;
-  on_barrier = [&](Order order) { seen.push_back(order); };
-  using enum Order;
-  EXPECT_EQ(poll(1).size(), 1U);
-  EXPECT_EQ(seen, (std::vector{owner_before_contents, contents_before_handback, handback_before_counter}));
-  seen.clear();
-  EXPECT_EQ(poll().size(), 2U);
-  // The first entry is read twice: to find its QP, and then as one of the burst.
-  EXPECT_EQ(seen, (std::vector{owner_before_contents, owner_before_contents, contents_before_handback,
-                               owner_before_contents, contents_before_handback, handback_before_counter}));
-}
-
 INSTANTIATE_TEST_SUITE_P(Forms, Rings, testing::Bool(),
                          [](const auto& form) { return form.param ? "vector" : "scalar"; });
 
 }  // namespace
-}  // namespace mthca
-}  // namespace barehca
+}  // namespace barehca::mthca

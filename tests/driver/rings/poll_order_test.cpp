@@ -1,0 +1,182 @@
+// A weakly ordered CPU may load an entry's contents before its owner bit, or after it has given the entry
+// back, unless a barrier stands between. The test's card makes the worst of that.
+#include <algorithm>
+
+#include "tests/driver/rings/observer.hpp"
+#include "tests/driver/rings/rings.hpp"
+
+namespace barehca::common {
+namespace {
+
+using Outcome = Rings::Outcome;
+
+constexpr u32 entries = 4;
+constexpr std::array outcomes{Outcome::written, Outcome::read, Outcome::received, Outcome::flushed};
+
+/// Requests numbered from 1, for which the card writes one entry each.
+class Poll {
+ public:
+  Poll(Form form, Outcome outcome) : rings{form}, outcome_{outcome} {
+    for (u64 id = 1; id <= entries + 1; ++id) {
+      const Slice slice{0x1000, 8, Key{1}};
+      EXPECT_TRUE(post(rings.qp.receive, std::vector{Receive{id, slice}}));
+      EXPECT_TRUE(post(rings.qp.send, std::vector{Write{id, slice}}));
+    }
+    rings.memory.doorbell = {};
+  }
+
+  void write(u32 slot) {
+    std::ranges::copy(rings.cqe_for(outcome_, slot, slot + 1), rings.cq_slot(slot).begin());
+  }
+
+  /// The owner bit is new, but the contents name the request that never completes.
+  void write_owner_only(u32 slot) {
+    std::ranges::copy(rings.cqe_for(outcome_, entries, 0), rings.cq_slot(slot).begin());
+  }
+
+  void poll(std::size_t most) {
+    taken += rings.poll(std::span{found}.subspan(taken, std::min(most, entries - taken)));
+  }
+
+  /// How many entries the driver has read so far, even if poll() has not returned.
+  [[nodiscard]] u32 decoded() const {
+    u32 count = 0;
+    while (count < entries && is_right(count)) ++count;
+    return count;
+  }
+
+  Rings rings;
+  std::array<Completion, entries> found{};
+  std::size_t taken = 0;
+
+ private:
+  [[nodiscard]] bool is_right(u32 slot) const {
+    const Completion& one = found[slot];
+    const bool has_bytes = outcome_ == Outcome::read || outcome_ == Outcome::received;
+    return one.id == slot + 1 && one.qpn == Rings::qpn && (!has_bytes || one.bytes == slot + 1) &&
+           one.status == (outcome_ == Outcome::flushed ? Status::flushed : Status::success);
+  }
+
+  Outcome outcome_;
+};
+
+class PollOrder : public testing::TestWithParam<Form> {
+ protected:
+  static void for_each_case(const std::function<void(Outcome, u32 most)>& check) {
+    for (const Outcome outcome : outcomes) {
+      for (const u32 most : {1U, entries}) {
+        SCOPED_TRACE(testing::Message{} << "outcome " << int{value_of(outcome)} << ", polling " << most);
+        check(outcome, most);
+      }
+    }
+  }
+
+  /// The entry in slot `late` seems to arrive just after the driver's nth barrier, or for 0 before it polls.
+  /// Its contents stay stale until the next owner_before_contents. False if there were too few barriers.
+  static bool arrive_late(Outcome outcome, u32 most, u32 late, u32 nth) {
+    Poll run{GetParam(), outcome};
+    for (u32 slot = 0; slot < late; ++slot) run.write(slot);
+    bool stale = false;
+    u32 barriers = 0;
+    const auto arrive_if_due = [&] {
+      if (barriers++ != nth) return;
+      run.write_owner_only(late);
+      stale = true;
+    };
+    const BarrierObserver observer{[&](Order order) {
+      if (order == Order::owner_before_contents && std::exchange(stale, false)) run.write(late);
+      arrive_if_due();
+    }};
+    arrive_if_due();
+    for (u32 polls = 0; polls <= entries; ++polls) run.poll(most);
+    const bool arrived = barriers > nth;
+    EXPECT_EQ(run.decoded(), late + (arrived ? 1 : 0)) << "entry " << late << " came after barrier " << nth;
+    return arrived;
+  }
+};
+
+TEST_P(PollOrder, ContentsAreReadOnlyAfterTheOwnerBit) {
+  for_each_case([](Outcome outcome, u32 most) {
+    for (u32 late = 0; late < entries; ++late) {
+      for (u32 nth = 0; arrive_late(outcome, most, late, nth);) ++nth;
+    }
+  });
+}
+
+TEST_P(PollOrder, APurgeReadsContentsOnlyAfterTheOwnerBit) {
+  Poll run{GetParam(), Outcome::written};
+  run.write(0);
+  store<u32>(run.rings.cq_slot(0).data(), 0);  // another QP's number
+  const BarrierObserver observer{[&](Order order) {
+    if (order == Order::owner_before_contents) run.write(0);
+  }};
+  run.rings.completions.purge(run.rings.cq, run.rings.qp);
+  EXPECT_EQ(run.rings.cq.consumed, 1U);
+}
+
+/// What the driver has done, as seen at a barrier.
+struct Progress {
+  std::optional<Order> barrier;
+  u32 decoded;
+  u32 handed_back;
+  u32 counted;
+};
+
+class Watch {
+ public:
+  explicit Watch(Poll& run) : run_{run} {}
+
+  void note(std::optional<Order> barrier) {
+    u32 handed_back = 0;
+    while (handed_back < entries && run_.rings.cq_slot(handed_back).back() == 0x80) ++handed_back;
+    steps.push_back({barrier, run_.decoded(), handed_back, counted()});
+  }
+
+  std::vector<Progress> steps;
+
+ private:
+  /// Tavor's doorbell adds its second word, plus one.
+  u32 counted() {
+    Rings::Memory& memory = run_.rings.memory;
+    if (run_.rings.form.family != Family::tavor) return load_be<u32>(memory.cq_record.data());
+    if (const auto rung = std::exchange(memory.doorbell, {}); load<u32>(rung.data()) != 0)
+      rung_for_ += load_be<u32>(&rung[sizeof(u32)]) + 1;
+    return rung_for_;
+  }
+
+  Poll& run_;
+  u32 rung_for_ = 0;
+};
+
+/// Whatever was stored between two barriers needs what the first of them has ordered.
+void check_step(Family family, const Progress& before, const Progress& after) {
+  if (after.handed_back > before.handed_back) {
+    EXPECT_EQ(before.barrier, Order::contents_before_handback);
+    EXPECT_GE(before.decoded, after.handed_back);
+  }
+  if (after.counted == before.counted) return;
+  constexpr std::array by_family{Order::handback_before_counter, Order::memory_before_register,
+                                 Order::contents_before_handback};
+  EXPECT_EQ(before.barrier, by_family[value_of(family)]);
+  EXPECT_GE(family == Family::connectx ? before.decoded : before.handed_back, after.counted);
+}
+
+TEST_P(PollOrder, AnEntryIsReadThenHandedBackThenCounted) {
+  for_each_case([](Outcome outcome, u32 most) {
+    Poll run{GetParam(), outcome};
+    for (u32 slot = 0; slot < entries; ++slot) run.write(slot);
+    Watch watch{run};
+    const BarrierObserver observer{[&](Order order) { watch.note(order); }};
+    watch.note({});
+    for (u32 polls = 0; polls < entries; ++polls) run.poll(most);
+    watch.note({});
+    for (std::size_t step = 1; step < watch.steps.size(); ++step)
+      check_step(GetParam().family, watch.steps[step - 1], watch.steps[step]);
+    EXPECT_EQ(watch.steps.back().counted, entries);
+  });
+}
+
+INSTANTIATE_TEST_SUITE_P(Forms, PollOrder, testing::ValuesIn(every_form()), name_of);
+
+}  // namespace
+}  // namespace barehca::common
