@@ -36,11 +36,11 @@ TEST_P(Keys, AGuessedOneIsRefused) {
 }
 
 TEST_P(Keys, AStaleOneIsRefusedAlsoWhenTheMemoryIsGivenAgain) {
-  connect();  // so that no ring takes the region's place
-  const Remote stale = give(server.pd).remote();
+  const Remote replaced = give(server.pd).remote();
   const MemoryRegion successor = give(server.pd);
-  EXPECT_TRUE(is_out_of_reach(stale));
-  EXPECT_TRUE(is_out_of_reach(give(server.pd).remote()));
+  const Remote abandoned = give(server.pd).remote();
+  EXPECT_TRUE(is_out_of_reach(abandoned));
+  EXPECT_TRUE(is_out_of_reach(replaced));
   EXPECT_TRUE(reaches(Operation::write, successor.remote()));
 }
 
