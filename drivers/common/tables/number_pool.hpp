@@ -1,6 +1,7 @@
 // Numbers for queues, keys and domains.
 #pragma once
 
+#include <array>
 #include <mutex>
 
 #include "drivers/common/tables/bitmap.hpp"
@@ -18,7 +19,7 @@ class NumberPool : Immovable {
     u64 reserved;                ///< The first index that is handed out.
     u64 entries;                 ///< A power of two.
     u32 number_bits = 0;         ///< 0: a number is just its index.
-    bool unpredictable = false;  ///< Start each index's spare bits at random.
+    bool unpredictable = false;  ///< Each index's spare bits come in a secret order.
   };
 
   explicit NumberPool(const Shape& shape);
@@ -39,13 +40,20 @@ class NumberPool : Immovable {
   };
 
  private:
+  using Secret = std::array<std::array<u32, 2>, 6>;
+
   u32 take();
   void give_back(u32 index) noexcept;
-  [[nodiscard]] u32 first_generation() const;
+  [[nodiscard]] u64 spare_bits(u32 generation, u64 choices) const noexcept;
+
+  /// Zeros, unless the numbers are to be unpredictable.
+  template <class Bits>
+  Bits draw() const;
 
   Shape shape_;
   std::mutex mutex_;
   Bitmap returned_;
+  Secret secret_;
   std::vector<u32> generations_;  // of each index that was ever handed out, from `reserved` up
 };
 
