@@ -28,9 +28,9 @@ bool is_for_firmware(const Mad& packet) {
     if (attribute == Attribute::sm_info || attribute >= Attribute::first_vendor) return false;
     return wants_response(packet) || packet.get(header.method) == Method::trap_repress;
   }
-  const Class kind = packet.get(header.management_class);
-  return wants_response(packet) &&
-         (kind == Class::performance || kind == Class::firmware_vendor_1 || kind == Class::firmware_vendor_2);
+  // The firmware also knows Mellanox's classes 9 and 10, but through them a peer could write the chip's
+  // registers.
+  return wants_response(packet) && packet.get(header.management_class) == Class::performance;
 }
 
 }  // namespace
