@@ -29,7 +29,9 @@ Instant PortManager::progress(Instant now) {
 bool PortManager::has_nothing_to_do() const {
   if (state_ != PortState::active) return state_ == PortState::down;
   const bool is_shut_out = !has_swept_ && retry_pause_ == longest_pause;
-  return link_ || (!sweep_ && (stood_down_ || is_shut_out));
+  const PortInfo port = messenger_.status().info;
+  const bool is_taken_over = stood_down_ && port.sm_lid != port.lid;  // else the other may quit first
+  return link_ || (!sweep_ && (is_taken_over || is_shut_out));
 }
 
 void PortManager::note_trap() {

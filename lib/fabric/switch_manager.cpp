@@ -114,8 +114,9 @@ Job<Outcome> SwitchManager::tend_ports() {
   bool failed = false;
   try {
     Survey found = co_await survey_switch(messenger_, ports_, own_.number);
-    if (const auto refusal = refusal_of(found)) co_return *refusal;
-    if (!found.silent.empty()) ports_are_tended_ = false;
+    const std::optional<Outcome> refusal = refusal_of(found);
+    if (refusal || !found.silent.empty()) ports_are_tended_ = false;
+    if (refusal) co_return *refusal;
     for (Cabled& cable : found.others) {
       try {
         co_await tend(cable);

@@ -29,7 +29,7 @@ std::shared_ptr<JoinedGroup> Groups::find_or_add(const Gid& gid, const JoinOptio
     }
     return groups_.emplace_back(std::make_shared<JoinedGroup>(port_, client_, gid, options, pattern));
   }
-  if ((*found)->pkey_index() != options.pkey_index) {
+  if (!sa::same_partition(port_.pkey((*found)->pkey_index()), port_.pkey(options.pkey_index))) {
     throw port_.error(std::errc::invalid_argument, "group {} is joined with pkey_index {}, and not {}",
                       verbs::gid_text(gid), (*found)->pkey_index(), options.pkey_index);
   }

@@ -209,6 +209,16 @@ TEST_F(Memberships, HundredsAtOnce) {
   EXPECT_EQ(dropped_by(low) + dropped_by(high), 0);
 }
 
+TEST_F(Memberships, AreBounded) {
+  std::vector<Membership> all(4096);
+  for (u32 i = 0; i < all.size(); ++i) all[i] = high.port(1).join(numbered_group(i), {.create = false});
+  const auto join_another = [&] { (void)high.port(1).join(broadcast); };
+  EXPECT_TRUE(fails(join_another, std::errc::not_enough_memory, "4096 groups"));
+  all.clear();
+  run_for(1ms);
+  EXPECT_NO_THROW(join_another());
+}
+
 TEST_F(Memberships, OutliveTheDeviceHandleAndHearOfAFailedCard) {
   Membership membership = high.port(1).join(news);
   const std::shared_ptr<Model> card = std::exchange(high, {}).model();

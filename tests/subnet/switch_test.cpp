@@ -82,6 +82,20 @@ TEST(OnASwitch, AGroupGoesWithAMemberThatNeverLeft) {
   EXPECT_TRUE(inside(manager).wait_until(is_gone, patience));
 }
 
+TEST(OnASwitch, TheAdministratorRestsWhileAFullManagerIsPresent) {
+  std::atomic<bool> stood_down = false;
+  const Device manager = open({.log = [&](LogLevel, std::string_view line) {
+    if (line.find("another subnet manager") != std::string_view::npos) stood_down = true;
+  }});
+  const Device other = open(passive);
+  agent_of(other).set_capability(1, mad::capability_is_sm, true);
+  ASSERT_TRUE(inside(manager).wait_until([&] { return stood_down.load(); }, patience));
+  const auto find = [&] { (void)other.port(1).find_path(manager.port(1).gid(), 100ms); };
+  EXPECT_TRUE(fails(find, std::errc::timed_out, "does not answer"));
+  agent_of(other).set_capability(1, mad::capability_is_sm, false);
+  EXPECT_EQ(lid_found(other, manager), manager.port(1).info().lid);
+}
+
 TEST(OnASwitch, ThreadsResolveFindAndJoinTogether) {
   const Device asker = open();
   asker.port(1).set_ip(IpInterface::parse("10.0.0.100/24"));
