@@ -1,85 +1,14 @@
-// What libibverbs promises and the outside programs do not try. It is linked with the drop-in alone.
+// What libibverbs promises and the outside programs do not try.
 #include <fcntl.h>
-#include <gtest/gtest.h>
-#include <infiniband/verbs.h>
-#include <poll.h>
 
+#include <algorithm>
 #include <future>
 #include <numeric>
 
+#include "tests/outside/ibverbs/fixture.hpp"
+
+namespace outside {
 namespace {
-
-constexpr int patience_ms = 120'000;
-constexpr std::uint32_t depth = 256;
-
-bool becomes_readable(int descriptor, int milliseconds = patience_ms) {
-  pollfd watched{.fd = descriptor, .events = POLLIN};
-  return poll(&watched, 1, milliseconds) == 1;
-}
-
-ibv_context* open_device() {
-  ibv_device** const list = ibv_get_device_list(nullptr);
-  ibv_context* const context = list[0] != nullptr ? ibv_open_device(list[0]) : nullptr;
-  ibv_free_device_list(list);
-  if (context == nullptr) throw std::runtime_error{"no device"};
-  return context;
-}
-
-ibv_wc next_completion(ibv_cq* cq) {
-  const auto deadline = std::chrono::steady_clock::now() + std::chrono::milliseconds{patience_ms};
-  ibv_wc completion{};
-  while (ibv_poll_cq(cq, 1, &completion) == 0) {
-    if (std::chrono::steady_clock::now() > deadline) throw std::runtime_error{"no completion"};
-    std::this_thread::yield();
-  }
-  return completion;
-}
-
-/// Closing the context destroys whatever a test leaves in it.
-class DropIn : public testing::Test {
- protected:
-  ~DropIn() override { EXPECT_EQ(ibv_close_device(context), 0); }
-
-  /// RC, and connected to itself.
-  ibv_qp* make_qp(ibv_cq* receive_cq) {
-    ibv_qp_init_attr creation{nullptr, cq, receive_cq, nullptr, {depth, depth, 2, 2}, IBV_QPT_RC, 1};
-    ibv_qp* const qp = ibv_create_qp(pd, &creation);
-    ibv_port_attr port{};
-    EXPECT_EQ(ibv_query_port(context, 1, &port), 0);
-    ibv_qp_attr change{.path_mtu = IBV_MTU_1024,
-                       .dest_qp_num = qp->qp_num,
-                       .qp_access_flags = IBV_ACCESS_REMOTE_WRITE,
-                       .ah_attr = {.dlid = port.lid, .port_num = 1},
-                       .min_rnr_timer = 1,
-                       .port_num = 1,
-                       .rnr_retry = 7};
-    const auto step = [&](ibv_qp_state state, int mask) {
-      change.qp_state = state;
-      EXPECT_EQ(ibv_modify_qp(qp, &change, IBV_QP_STATE | mask), 0);
-    };
-    step(IBV_QPS_INIT, IBV_QP_PORT | IBV_QP_PKEY_INDEX | IBV_QP_ACCESS_FLAGS);
-    step(IBV_QPS_RTR, IBV_QP_AV | IBV_QP_PATH_MTU | IBV_QP_DEST_QPN | IBV_QP_RQ_PSN |
-                          IBV_QP_MAX_DEST_RD_ATOMIC | IBV_QP_MIN_RNR_TIMER);
-    step(IBV_QPS_RTS,
-         IBV_QP_SQ_PSN | IBV_QP_TIMEOUT | IBV_QP_RETRY_CNT | IBV_QP_RNR_RETRY | IBV_QP_MAX_QP_RD_ATOMIC);
-    return qp;
-  }
-
-  ibv_sge word(std::size_t index) { return {reinterpret_cast<std::uintptr_t>(&words[index]), 4, mr->lkey}; }
-
-  static int post_empty(ibv_qp* qp, ibv_wr_opcode opcode, std::uint64_t id = 0) {
-    ibv_send_wr request{.wr_id = id, .opcode = opcode};
-    ibv_send_wr* refused = nullptr;
-    return ibv_post_send(qp, &request, &refused);
-  }
-
-  std::array<std::uint32_t, 4 * std::size_t{depth}> words{};
-  ibv_context* context = open_device();
-  ibv_pd* pd = ibv_alloc_pd(context);
-  ibv_mr* mr = ibv_reg_mr(pd, words.data(), sizeof words, IBV_ACCESS_LOCAL_WRITE | IBV_ACCESS_REMOTE_WRITE);
-  ibv_comp_channel* channel = ibv_create_comp_channel(context);
-  ibv_cq* cq = ibv_create_cq(context, 4 * depth, this, channel, 0);
-};
 
 TEST_F(DropIn, RefusesToDestroyWhatIsInUse) {
   ibv_qp* const qp = make_qp(cq);
@@ -211,6 +140,64 @@ TEST_F(DropIn, AProgramMayExitWhileAnotherThreadIsAtWork) {
   EXPECT_EXIT(leave(), testing::ExitedWithCode(0), "^$");  // a model prints each rule that is broken
 }
 
+TEST_F(DropIn, AChildLeavesWhatItInheritedAloneAndOpensACardOfItsOwn) {
+  ibv_qp* const qp = make_qp(cq);
+  const auto writes = [&](ibv_qp* through, std::uint32_t value) {
+    words[0] = value;
+    ibv_sge from = word(0);
+    ibv_send_wr write{.sg_list = &from, .num_sge = 1, .opcode = IBV_WR_RDMA_WRITE};
+    write.wr.rdma = {word(1).addr, mr->rkey};
+    ibv_send_wr* refused = nullptr;
+    return ibv_post_send(through, &write, &refused) == 0 && next_completion(cq).status == IBV_WC_SUCCESS &&
+           words[1] == value;
+  };
+  const Child child{[&] {
+    if (ibv_alloc_pd(context) != nullptr || errno != EPERM) return false;
+    if (ibv_destroy_qp(qp) != 0 || ibv_dereg_mr(mr) != 0 || ibv_close_device(context) != 0) return false;
+    context = ibv_open_device(context->device);
+    pd = ibv_alloc_pd(context);
+    mr = ibv_reg_mr(pd, words.data(), sizeof words, IBV_ACCESS_LOCAL_WRITE | IBV_ACCESS_REMOTE_WRITE);
+    cq = ibv_create_cq(context, 1, nullptr, nullptr, 0);
+    return writes(make_qp(cq), 1);
+  }};
+  EXPECT_TRUE(writes(qp, 2));
+  EXPECT_TRUE(child.succeeds());
+  EXPECT_TRUE(writes(qp, 3));
+}
+
+TEST_F(DropIn, APathMigratesAtBothEnds) {
+  constexpr std::uint8_t service_level = 1, timeout = 17;
+  const std::array ends{create_rc(cq), create_rc(cq)};
+  connect(ends[0], ends[1]);
+  connect(ends[1], ends[0]);
+  ibv_qp_attr change{.path_mig_state = IBV_MIG_REARM,
+                     .alt_ah_attr = attributes_of(ends[0]).ah_attr,
+                     .alt_port_num = 1,
+                     .alt_timeout = timeout};
+  change.alt_ah_attr.sl = service_level;
+  for (ibv_qp* qp : ends) ASSERT_EQ(ibv_modify_qp(qp, &change, IBV_QP_ALT_PATH | IBV_QP_PATH_MIG_STATE), 0);
+  EXPECT_EQ(attributes_of(ends[0]).alt_ah_attr.sl, service_level);
+  const auto writes = [&](ibv_qp* qp) {
+    return post_empty(qp, IBV_WR_RDMA_WRITE) == 0 && next_completion(cq).status == IBV_WC_SUCCESS;
+  };
+  const auto is_armed = [](ibv_qp* qp) { return attributes_of(qp).path_mig_state == IBV_MIG_ARMED; };
+  // Each end arms once it has heard from the other.
+  ASSERT_TRUE(
+      eventually([&] { return std::ranges::all_of(ends, writes) && std::ranges::all_of(ends, is_armed); }));
+
+  change.path_mig_state = IBV_MIG_MIGRATED;
+  ASSERT_EQ(ibv_modify_qp(ends[0], &change, IBV_QP_PATH_MIG_STATE), 0);
+  EXPECT_TRUE(writes(ends[0]));
+  ibv_async_event event = next_async_event();
+  if (event.element.qp == ends[0]) event = next_async_event();  // the end that asked may be told too
+  EXPECT_EQ(std::pair(event.event_type, event.element.qp), std::pair(IBV_EVENT_PATH_MIG, ends[1]));
+  for (ibv_qp* qp : ends) {
+    const ibv_qp_attr now = attributes_of(qp);
+    EXPECT_EQ(std::tuple(now.path_mig_state, now.ah_attr.sl, now.timeout),
+              std::tuple(IBV_MIG_MIGRATED, service_level, timeout));
+  }
+}
+
 TEST(Opening, SaysWhyThereIsNoDevice) {
   GTEST_FLAG_SET(death_test_style, "threadsafe");
   const auto list = [] {
@@ -263,3 +250,4 @@ TEST_F(DropIn, AnswersAMulticastAtTheAddressOfItsCompletion) {
 }
 
 }  // namespace
+}  // namespace outside
