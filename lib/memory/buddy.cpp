@@ -16,6 +16,43 @@ void Buddy::add_chunk(u64 chunk) {
 }
 
 std::optional<u64> Buddy::take(u64 bytes) noexcept {
+  if (std::has_single_bit(bytes)) return take_aligned(bytes);
+  const std::optional<u64> address = take_at(packed_end_, bytes) ? packed_end_ : take_aligned(bytes);
+  if (address) packed_end_ = *address + bytes;
+  return address;
+}
+
+/// Nothing unless the page is free.
+std::optional<u32> Buddy::free_order_at(u64 address) const noexcept {
+  const auto chunk = chunks_.find(round_down(address, chunk_size));
+  for (u32 order = 0; chunk != chunks_.end() && order <= chunk_order; ++order) {
+    if (chunk->second[order].free[address % chunk_size / block_size(order)]) return order;
+  }
+  return std::nullopt;
+}
+
+bool Buddy::take_at(u64 address, u64 bytes) noexcept {
+  const u64 chunk = round_down(address, chunk_size);
+  const u64 end = address + bytes;
+  if (end > chunk + chunk_size) return false;
+  for (u64 page = address; page < end; page += page_size) {
+    if (!free_order_at(page)) return false;
+  }
+  u64 first = address;
+  u64 next = address;
+  while (next < end) {
+    const u32 order = free_order_at(next).value_or(0);
+    const u64 start = round_down(next, block_size(order));
+    mark(chunk, order, (start - chunk) / block_size(order), false);
+    first = std::min(first, start);
+    next = start + block_size(order);
+  }
+  give(first, address - first);
+  give(end, next - end);
+  return true;
+}
+
+std::optional<u64> Buddy::take_aligned(u64 bytes) noexcept {
   for (u32 order = log2_up(bytes / page_size); order <= chunk_order; ++order) {
     if (with_free_[order].empty()) continue;
     const u64 chunk = *with_free_[order].begin();

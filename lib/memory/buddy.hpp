@@ -19,7 +19,8 @@ class Buddy {
   /// `chunk` is aligned to its size. All of it counts as taken.
   void add_chunk(u64 chunk);
 
-  /// Whole pages, at most a chunk, aligned to their size rounded up to a power of two.
+  /// Whole pages, at most a chunk. A power of two is aligned to its size. Other sizes follow each other where
+  /// they can, since aligning each would leave holes that only smaller requests could fill.
   std::optional<u64> take(u64 bytes) noexcept;
   void give(u64 address, u64 bytes) noexcept;
 
@@ -37,10 +38,14 @@ class Buddy {
 
   using Levels = std::array<Level, chunk_order + 1>;
 
+  std::optional<u64> take_aligned(u64 bytes) noexcept;
+  bool take_at(u64 address, u64 bytes) noexcept;
+  [[nodiscard]] std::optional<u32> free_order_at(u64 address) const noexcept;
   void give_block(u64 address, u32 order) noexcept;
   void mark(u64 chunk, u32 order, u64 block, bool free) noexcept;
 
   std::map<u64, Levels> chunks_;
+  u64 packed_end_ = 0;  // of the last request whose size was not a power of two
   std::array<std::set<u64>, chunk_order + 1> with_free_;  // the chunks that have a block of 2^order pages
 };
 

@@ -51,8 +51,8 @@ class DmaSpace : Immovable {
  public:
   virtual ~DmaSpace() = default;
 
-  /// `bytes` is rounded up to whole pages. The IOVA is aligned to that size rounded up to a power of
-  /// two, or to 2 MiB if that is less. Pages that no buffer needs any more go back to the system.
+  /// `bytes` is rounded up to whole pages. If that is a power of two, the IOVA is aligned to it, or to
+  /// 2 MiB if that is less. Pages that no buffer needs any more go back to the system.
   virtual std::unique_ptr<Buffer> allocate(u64 bytes) = 0;
 
   /// Any mapped memory, at any alignment. Pins may overlap.

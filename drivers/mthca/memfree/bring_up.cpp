@@ -47,7 +47,7 @@ Icm::Icm(Firmware& firmware, const TablePlan& plan, const CardLimits& limits)
       cqc{firmware, plan.cqc, limits.cqs.reserved},
       srqc{firmware, plan.srqc, limits.srqs.reserved},
       multicast{firmware, plan.multicast, plan.multicast.entries},
-      uarc{firmware, plan.uarc, 0, plan.uarc.entry_bytes} {}
+      uarc{firmware, plan.uarc, 0} {}
 
 BringUp::BringUp(pci::Function& function, memory::DmaSpace& dma, const Chip& chip,
                  const DeviceOptions& options)

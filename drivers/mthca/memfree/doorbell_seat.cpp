@@ -18,7 +18,7 @@ DoorbellSeat::DoorbellSeat(DoorbellSeats& seats)
       lease_{seats.pool},
       uar_{lease_.index() / seats.per_uar},
       backing_{seats.card.icm.uarc, uar_} {
-  const Bytes context = seats.card.icm.uarc.memory_at(uar_);
+  const Bytes context = seats.card.icm.uarc.memory_at(uar_).first(seats.card.plan.uarc.entry_bytes);
   const auto at = [&](u64 offset) {
     return Record{static_cast<u32>(offset / layout::Record::size), &context[offset]};
   };
