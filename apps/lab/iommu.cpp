@@ -1,6 +1,8 @@
 // Layouts are those of Intel's "Virtualization Technology for Directed I/O", chapters 5, 9 and 11.
 #include "apps/lab/iommu.hpp"
 
+#include <algorithm>
+
 namespace barehca::lab {
 namespace {
 
@@ -53,6 +55,28 @@ Message message_of(u64 entry, bool wide_destinations) {
           static_cast<u32>(trigger << 15 | delivery << 8 | vector)};
 }
 
+using Extent = std::pair<u64, u64>;  // start and end
+
+std::vector<Extent> pages_below(const GuestRam& ram, u64 top_table, u32 levels) {
+  std::vector<Extent> pages;
+  std::vector<std::pair<u64, u32>> tables{{top_table, levels}};
+  while (!tables.empty()) {
+    const auto [table, level] = tables.back();
+    tables.pop_back();
+    const u64 bytes = u64{1} << (page_bits + bits_per_level * (level - 1));
+    for (u64 index = 0; index < 1U << bits_per_level; ++index) {
+      const u64 entry = ram.read_word(table + sizeof(u64) * index);
+      if (!bit(entry, readable_bit) && !bit(entry, writable_bit)) continue;
+      if (level == 1 || bit(entry, large_page_bit)) {
+        pages.emplace_back(frame_of(entry), frame_of(entry) + bytes);
+      } else {
+        tables.emplace_back(frame_of(entry), level - 1);
+      }
+    }
+  }
+  return pages;
+}
+
 }  // namespace
 
 Iommu::Tables Iommu::read_tables(Qtest& qtest) {
@@ -68,7 +92,28 @@ Iommu::Tables Iommu::read_tables(Qtest& qtest) {
 
 std::optional<u64> Iommu::translate(RequesterId requester, u64 iova, Direction direction) const {
   if (!tables_.root) return iova;
+  const auto context = context_of(requester);
+  if (!context) return std::nullopt;
+  return context->passes_through ? iova : walk(context->table, context->levels, iova, direction);
+}
 
+u64 Iommu::mapped_bytes(RequesterId requester) const {
+  const auto context = context_of(requester);
+  if (!context || context->passes_through) return 0;
+  std::vector<Extent> pages = pages_below(ram_, context->table, context->levels);
+  std::ranges::sort(pages);
+  u64 total = 0;
+  u64 counted_to = 0;
+  for (const auto& [start, end] : pages) {
+    if (end <= counted_to) continue;
+    total += end - std::max(start, counted_to);
+    counted_to = end;
+  }
+  return total;
+}
+
+std::optional<Iommu::Context> Iommu::context_of(RequesterId requester) const {
+  if (!tables_.root) return std::nullopt;
   const auto id = static_cast<u64>(requester);
   const u64 bus = ram_.read_word(frame_of(*tables_.root) + wide_entry_size * bits(id, 15, 8));
   if (!bit(bus, present_bit)) return std::nullopt;
@@ -76,10 +121,8 @@ std::optional<u64> Iommu::translate(RequesterId requester, u64 iova, Direction d
   const u64 context_at = frame_of(bus) + wide_entry_size * bits(id, 7, 0);
   const u64 context = ram_.read_word(context_at);
   if (!bit(context, present_bit)) return std::nullopt;
-  if (bits(context, 3, 2) == pass_through) return iova;
-
   const auto levels = static_cast<u32>(2 + bits(ram_.read_word(context_at + sizeof(u64)), 2, 0));
-  return walk(frame_of(context), levels, iova, direction);
+  return Context{bits(context, 3, 2) == pass_through, frame_of(context), levels};
 }
 
 std::optional<u64> Iommu::walk(u64 table, u32 levels, u64 iova, Direction direction) const {

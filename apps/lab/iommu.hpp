@@ -40,10 +40,20 @@ class Iommu {
   [[nodiscard]] std::optional<u64> translate(RequesterId requester, u64 iova,
                                              model::Direction direction) const;
 
+  /// How much of the guest's memory the requester can reach through page tables. A page counts once.
+  [[nodiscard]] u64 mapped_bytes(RequesterId requester) const;
+
   /// The message that reaches the CPU; nothing for a fault.
   [[nodiscard]] std::optional<Message> remap(Message message) const;
 
  private:
+  struct Context {
+    bool passes_through;
+    u64 table;
+    u32 levels;
+  };
+
+  [[nodiscard]] std::optional<Context> context_of(RequesterId requester) const;
   [[nodiscard]] std::optional<u64> walk(u64 table, u32 levels, u64 iova, model::Direction direction) const;
 
   const GuestRam& ram_;

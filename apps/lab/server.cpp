@@ -35,6 +35,7 @@ int Server::run(std::vector<std::string> qemu) {
   Child child{std::move(qemu)};
   // With our copies of its ends closed, QEMU's exit ends every read.
   qtest_sockets_.theirs = {};
+  meter_.close_qemu_end();
   for (const auto& connection : connections_) connection->sockets.theirs = {};
   serve();
   return child.wait();
@@ -43,21 +44,29 @@ int Server::run(std::vector<std::string> qemu) {
 void Server::add_devices(std::vector<std::string>& qemu) const {
   qemu.insert(qemu.end(), {"-chardev", fmt::format("socket,id=qtest,fd={}", qtest_sockets_.theirs.get()),
                            "-object", "qtest,id=qtest-server,chardev=qtest,log=none"});
+  std::ranges::copy(meter_.qemu_arguments(), std::back_inserter(qemu));
   for (const auto& connection : connections_) {
     const auto arguments = connection->placement.qemu_arguments(connection->sockets.theirs.get());
     qemu.insert(qemu.end(), arguments.begin(), arguments.end());
   }
 }
 
+std::optional<Usage> Server::usage_of(u32 index) const {
+  if (index >= connections_.size()) return std::nullopt;
+  return connections_[index]->slot.usage();
+}
+
 void Server::serve() {
   std::vector<pollfd> watched;
-  watched.reserve(connections_.size() + 1);
+  watched.reserve(connections_.size() + 2);
   for (const auto& connection : connections_) watched.push_back({connection->sockets.ours.get(), POLLIN});
+  watched.push_back({meter_.descriptor(), POLLIN});
   watched.push_back({qtest_sockets_.ours.get(), POLLIN});
 
   for (;;) {
     wait_for_events(watched, run_cards());
     if (watched.back().revents != 0 && !qtest_.take_answers()) return;
+    if (watched[connections_.size()].revents != 0 && !meter_.answer()) return;
     for (std::size_t i = 0; i < connections_.size(); ++i) {
       if (watched[i].revents != 0 && !serve_request(connections_[i]->sockets.ours, connections_[i]->slot))
         return;

@@ -33,6 +33,7 @@ class Server : Immovable {
 
   void lay_cables(const std::string& capture_path);
   void add_devices(std::vector<std::string>& qemu) const;
+  [[nodiscard]] std::optional<Usage> usage_of(u32 index) const;
   void serve();
   std::optional<Duration> run_cards();
 
@@ -42,6 +43,7 @@ class Server : Immovable {
   Qtest qtest_{qtest_sockets_.ours};
   std::vector<std::unique_ptr<Connection>> connections_;
   std::list<model::Cable> cables_;
+  Meter meter_{[this](u32 index) { return usage_of(index); }};
 };
 
 }  // namespace barehca::lab

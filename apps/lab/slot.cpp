@@ -22,6 +22,11 @@ Slot::Slot(std::string_view profile, Placement placement, model::World& world, Q
       qtest_{qtest},
       card_{model::make_card(profile, world, *this, options_for(placement))} {}
 
+Usage Slot::usage() const {
+  return {card_->command_faults().commands(), register_accesses_,
+          iommu_.mapped_bytes(placement_.requester())};
+}
+
 u32 Slot::read_config(u32 offset, u32 width) { return card_at_present().read_config(offset, width); }
 
 void Slot::write_config(u32 offset, u32 width, u32 value) {
@@ -29,11 +34,13 @@ void Slot::write_config(u32 offset, u32 width, u32 value) {
 }
 
 u64 Slot::read_memory(u64 address, u32 width) {
+  ++register_accesses_;
   const auto at = decode(address);
   return at ? card_at_present().read_bar(at->bar, at->offset, width) : ~u64{0};
 }
 
 void Slot::write_memory(u64 address, u32 width, u64 value) {
+  ++register_accesses_;
   if (const auto at = decode(address)) card_at_present().write_bar(at->bar, at->offset, width, value);
 }
 

@@ -2,6 +2,7 @@
 
 #include <memory>
 
+#include "apps/lab/meter.hpp"
 #include "apps/lab/placement.hpp"
 #include "apps/lab/proxy.hpp"
 #include "lib/model/core/card.hpp"
@@ -14,6 +15,7 @@ class Slot final : public ProxyTarget, model::Host {
   Slot(std::string_view profile, Placement placement, model::World& world, Qtest& qtest);
 
   model::Card& card() { return *card_; }
+  [[nodiscard]] Usage usage() const;
 
  private:
   struct Location {
@@ -41,6 +43,7 @@ class Slot final : public ProxyTarget, model::Host {
   GuestRam ram_;
   Iommu iommu_{ram_};
   std::unique_ptr<model::Card> card_;
+  u64 register_accesses_ = 0;
 };
 
 }  // namespace barehca::lab

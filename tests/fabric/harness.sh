@@ -14,8 +14,6 @@ scenarios=$scratch/$(basename "$2")
 as_user=()
 ((EUID != 0)) || as_user=(setpriv --reuid=65534 --regid=65534 --clear-groups)
 
-# A sanitizer's run-time library insists on coming before any preloaded one.
-export ASAN_OPTIONS=${ASAN_OPTIONS:+$ASAN_OPTIONS:}verify_asan_link_order=0
 barehca=$scratch/as-user
 cat >"$barehca" <<SCRIPT
 #!/bin/sh

@@ -58,6 +58,16 @@ TEST_F(IommuTest, TranslatesSmallAndLargePages) {
   EXPECT_EQ(iommu.translate(card, iova, Direction::write), 0x40203456);
 }
 
+TEST_F(IommuTest, CountsEachMappedPageOnce) {
+  constexpr u64 large_page = 2 << 20;
+  EXPECT_EQ(iommu.mapped_bytes(card), Iommu::page_size);
+  put(bottom + 8 * 4, 0xabc000 | readable);
+  put(bottom + 8 * 5, 0x40201000 | readable);
+  put(middle + 8 * 3, 0x40200000 | large | read_write);
+  EXPECT_EQ(iommu.mapped_bytes(card), Iommu::page_size + large_page);
+  EXPECT_EQ(iommu.mapped_bytes(RequesterId{0x0128}), 0);
+}
+
 TEST_F(IommuTest, RefusesWhatIsNotMapped) {
   EXPECT_FALSE(iommu.translate(card, iova + Iommu::page_size, Direction::read));
   EXPECT_FALSE(iommu.translate(card, iova | u64{1} << 39, Direction::read));

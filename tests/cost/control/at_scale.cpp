@@ -1,0 +1,113 @@
+// Makes 1,000 and then 10,000 QPs or regions on a model of each profile that is named, and prints what one
+// costs. Fails if its firmware commands or its memory differ by more than 20%. Times are only reported.
+#include <fmt/core.h>
+#include <malloc.h>
+
+#include <algorithm>
+#include <barehca/device.hpp>
+#include <cmath>
+#include <ctime>
+#include <functional>
+#include <span>
+
+namespace barehca::cost {
+namespace {
+
+constexpr std::uint32_t few = 1000, many = 10'000;
+constexpr double tolerance = 0.2;
+constexpr int rounds = 3;
+constexpr std::size_t page_size = 4096;
+
+struct Cost {
+  double commands = 0;
+  double bytes = 0;  ///< Pinned and on the heap, which the model's own state is on too.
+  double microseconds = 0;
+};
+
+struct Workshop {
+  explicit Workshop(const std::string& profile)
+      : device{Device::open(fmt::format("model:{},stepped", profile),
+                            {.profile = {.queue_pairs = 2 * many, .regions = 2 * many}})},
+        pd{device.create_pd()},
+        cq{device.create_cq()} {
+    device.port(1).wait_active(std::chrono::minutes{1});
+    pairs.reserve(many);
+    regions.reserve(many);
+  }
+
+  void add_connected_qp() {
+    QueuePair& pair = pairs.emplace_back(pd.create_rc({.cq = cq}));
+    pair.connect(pair.endpoint());
+  }
+
+  void add_region() { regions.push_back(pd.register_memory(&pages[regions.size()], page_size)); }
+
+  [[nodiscard]] Cost so_far() const {
+    constexpr double microseconds_per_second = 1e6;
+    const DeviceUsage usage = device.usage();
+    const struct mallinfo2 heap = mallinfo2();
+    return {static_cast<double>(usage.commands),
+            static_cast<double>(usage.pinned_bytes + heap.uordblks + heap.hblkhd),
+            static_cast<double>(std::clock()) * microseconds_per_second / CLOCKS_PER_SEC};
+  }
+
+  struct alignas(page_size) Page {
+    std::array<char, page_size> bytes;
+  };
+
+  std::vector<Page> pages{many};
+  Device device;
+  ProtectionDomain pd;
+  CompletionQueue cq;
+  std::vector<QueuePair> pairs;
+  std::vector<MemoryRegion> regions;
+};
+
+using Step = void (Workshop::*)();
+
+/// On a fresh device each round, of which the quickest counts.
+Cost cost_of_one(const std::string& profile, Step step, std::uint32_t count) {
+  Cost best{.microseconds = HUGE_VAL};
+  for (int round = 0; round < rounds; ++round) {
+    Workshop workshop{profile};
+    const Cost before = workshop.so_far();
+    for (std::uint32_t i = 0; i < count; ++i) std::invoke(step, workshop);
+    const Cost after = workshop.so_far();
+    best = {(after.commands - before.commands) / count, (after.bytes - before.bytes) / count,
+            std::min(best.microseconds, (after.microseconds - before.microseconds) / count)};
+  }
+  return best;
+}
+
+bool stays_flat(const std::string& profile, const char* object, Step step) {
+  const Cost small = cost_of_one(profile, step, few);
+  const Cost large = cost_of_one(profile, step, many);
+  fmt::print("| `{}` | {} | {:.2f} | {:.2f} | {:.0f} | {:.0f} | {:.1f} | {:.1f} |\n", profile, object,
+             small.commands, large.commands, small.bytes, large.bytes, small.microseconds,
+             large.microseconds);
+  const auto is_near = [](double first, double second) { return std::abs(second / first - 1) <= tolerance; };
+  if (is_near(small.commands, large.commands) && is_near(small.bytes, large.bytes)) return true;
+  fmt::print(stderr, "{}: the cost of a {} depends on how many there are\n", profile, object);
+  return false;
+}
+
+}  // namespace
+}  // namespace barehca::cost
+
+int main(int argc, char** argv) try {
+  using namespace barehca::cost;
+  if (argc < 2) throw std::invalid_argument{"name one or more profiles, such as sinai"};
+  fmt::print(
+      "| Model | Each | Commands, of 1,000 | of 10,000 | Bytes, of 1,000 | of 10,000 | µs, of 1,000 | of "
+      "10,000 |\n");
+  fmt::print("|---|---|--:|--:|--:|--:|--:|--:|\n");
+  bool flat = true;
+  for (const char* profile : std::span{argv + 1, argv + argc}) {
+    flat &= stays_flat(profile, "connected QP", &Workshop::add_connected_qp);
+    flat &= stays_flat(profile, "4 KiB region", &Workshop::add_region);
+  }
+  return flat ? 0 : 1;
+} catch (const std::exception& error) {
+  fmt::print(stderr, "{}\n", error.what());
+  return 2;
+}
