@@ -15,8 +15,6 @@ namespace fs = std::filesystem;
 
 constexpr u32 bridge_class = 0x06;
 
-// These treat whatever cannot be read as empty: devices and processes come and go while we look.
-
 std::string first_line(const fs::path& file) {
   std::string line;
   std::getline(std::ifstream{file}, line);
@@ -53,7 +51,7 @@ std::optional<u32> iommu_group_of(const fs::path& device) {
 }  // namespace
 
 std::optional<FunctionInfo> Host::find(Address address) const {
-  const fs::path directory = directory_of(address);
+  const fs::path directory = path(folder_of(address));
   const auto vendor = hex_attribute<u16>(directory / "vendor");
   const auto device = hex_attribute<u16>(directory / "device");
   if (!vendor || !device) return std::nullopt;
@@ -74,19 +72,19 @@ std::vector<FunctionInfo> Host::group_members(u32 group) const {
 }
 
 bool Host::resets_by_bus(Address address) const {
-  return first_line(directory_of(address) + "/reset_method") == "bus";
+  return read_line(folder_of(address) + "/reset_method") == "bus";
 }
 
 std::string Host::vfio_node(std::string_view name) const {
   return fmt::format("{}/dev/vfio/{}", root_, name);
 }
 
-std::optional<Process> Host::holder_of(const std::string& path) const {
+std::optional<Process> Host::holder_of(const std::string& file) const {
   for (const fs::path& process : entries_of(root_ + "/proc")) {
     const auto pid = parse_number<u32>(process.filename().native());
     if (!pid) continue;
     for (const fs::path& descriptor : entries_of(process / "fd")) {
-      if (link_target(descriptor) == path) return Process{*pid, first_line(process / "comm")};
+      if (link_target(descriptor) == file) return Process{*pid, first_line(process / "comm")};
     }
   }
   return std::nullopt;
@@ -100,8 +98,22 @@ u64 Host::locked_bytes() const {
   return 0;
 }
 
-std::string Host::directory_of(Address address) const {
-  return fmt::format("{}/sys/bus/pci/devices/{}", root_, address.text());
+std::string Host::path(std::string_view file) const { return root_ + std::string{file}; }
+
+std::string Host::folder_of(Address address) { return "/sys/bus/pci/devices/" + address.text(); }
+
+bool Host::has(std::string_view file) const {
+  std::error_code ignored;
+  return fs::exists(path(file), ignored);
+}
+
+std::string Host::read_line(std::string_view file) const { return first_line(path(file)); }
+
+std::vector<std::string> Host::names_in(std::string_view folder) const {
+  std::vector<std::string> names;
+  for (const fs::path& entry : entries_of(path(folder))) names.push_back(entry.filename());
+  std::ranges::sort(names);
+  return names;
 }
 
 std::vector<FunctionInfo> Host::functions_in(const std::string& directory) const {

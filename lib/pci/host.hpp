@@ -47,14 +47,24 @@ class Host {
   /// The path of /dev/vfio/`name`.
   [[nodiscard]] std::string vfio_node(std::string_view name) const;
 
-  /// A process that has `path` open, among those that this user may inspect.
-  [[nodiscard]] std::optional<Process> holder_of(const std::string& path) const;
+  /// A process that has `file` open, among those that this user may inspect.
+  [[nodiscard]] std::optional<Process> holder_of(const std::string& file) const;
 
   /// What counts against this process's locked-memory limit now.
   [[nodiscard]] u64 locked_bytes() const;
 
+  /// Where a file of /sys, /proc or /dev is.
+  [[nodiscard]] std::string path(std::string_view file) const;
+
+  /// The function's folder, in the form that path() and the next three take.
+  [[nodiscard]] static std::string folder_of(Address address);
+
+  /// What cannot be read is empty: devices and processes come and go while we look.
+  [[nodiscard]] bool has(std::string_view file) const;
+  [[nodiscard]] std::string read_line(std::string_view file) const;
+  [[nodiscard]] std::vector<std::string> names_in(std::string_view folder) const;  ///< Sorted.
+
  private:
-  [[nodiscard]] std::string directory_of(Address address) const;
   [[nodiscard]] std::vector<FunctionInfo> functions_in(const std::string& directory) const;
 
   std::string root_;

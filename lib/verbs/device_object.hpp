@@ -4,6 +4,7 @@
 #include "lib/verbs/internals.hpp"
 #include "lib/verbs/multicast.hpp"
 #include "lib/verbs/progress_loop.hpp"
+#include "lib/verbs/roster.hpp"
 
 namespace barehca::detail {
 
@@ -52,6 +53,9 @@ struct DeviceObject : Object {
 
   /// Held for the control path of every queue, since one QP's reaches into the CQs and SRQ that it shares.
   std::mutex queue_mutex;
+  verbs::Roster<QpObject> qp_roster{queue_mutex};
+  verbs::Roster<CqObject> cq_roster{queue_mutex};
+  verbs::Roster<SrqObject> srq_roster{queue_mutex};
   verbs::Multicast multicast{*adapter, info.limits, log};
 
   /// The card at the far end of a lone model's cable.

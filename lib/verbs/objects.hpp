@@ -46,6 +46,7 @@ struct SrqObject : Object {
   const verbs::Quota::Claim claim;
   const std::unique_ptr<provider::Srq> srq;
   const verbs::EventQueue::Subscription events;
+  const verbs::Roster<SrqObject>::Entry listed{domain->device->srq_roster, *this};
 };
 
 struct CqObject : Object {
@@ -82,6 +83,7 @@ struct CqObject : Object {
   std::atomic<u64> demand = 0;
   std::map<const void*, u32> feeders;
   LendingRing lending_ring{*this};
+  const verbs::Roster<CqObject>::Entry listed{device->cq_roster, *this};
 };
 
 struct QpObject : Object {
@@ -117,6 +119,8 @@ struct QpObject : Object {
   Access allow;
   u32 qkey;
   u32 first_psn;
+
+  const verbs::Roster<QpObject>::Entry listed{device.qp_roster, *this};
 };
 
 /// For an object that the card has just made: events left by an earlier one of that number go first.

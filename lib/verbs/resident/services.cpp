@@ -1,5 +1,6 @@
 // The one place where lib/verbs names the services above it.
 #include "lib/cm/service.hpp"
+#include "lib/inspect/service.hpp"
 #include "lib/subnet/subnet.hpp"
 #include "lib/verbs/device_object.hpp"
 
@@ -8,6 +9,7 @@ namespace barehca::verbs {
 void start_resident_services(detail::DeviceObject& device) {
   if (!device.is_companion) subnet::take_ip_from_environment(device);
   device.service<cm::Service>();
+  inspect::start_service(device);
 }
 
 }  // namespace barehca::verbs

@@ -65,12 +65,12 @@ TEST_F(Vfio, NoIommuModeIsNoIommu) {
 
 TEST_F(Vfio, AnotherDriverIsNamed) {
   fake.add({.address = "0000:03:00.0", .driver = "ib_mthca"});
-  EXPECT_TRUE(refused(opening(), {"bound to ib_mthca", "--bind=vfio-pci 0000:03:00.0"}));
+  EXPECT_TRUE(refused(opening(), {"bound to ib_mthca", "barehca bind 0000:03:00.0"}));
 }
 
 TEST_F(Vfio, NoDriverSaysHowToBind) {
   fake.add({.address = "0000:03:00.0", .driver = ""});
-  EXPECT_TRUE(refused(opening(), {"no driver", "--bind=vfio-pci 0000:03:00.0"}));
+  EXPECT_TRUE(refused(opening(), {"no driver", "barehca bind 0000:03:00.0"}));
 }
 
 TEST_F(Vfio, TheSiblingIsBlamedAndNotTheBridge) {
