@@ -25,7 +25,7 @@ struct Option {
 
   Kind kind;
   std::vector<std::string> names;  ///< {"-d", "--device"}, or a positional argument's one name.
-  std::string value_name;          ///< Completion knows FILE and DEVICE.
+  std::string value_name;          ///< Completion knows FILE, CARD, PROFILE and DEVICE.
   std::string help;
   Take take;
   std::vector<std::string> choices;  ///< Offered by completion.

@@ -10,7 +10,12 @@ Command declare_program() {
       .examples = {"barehca bench write -d model:sinai --verify"},
   };
   declare_list(program);
+  declare_doctor(program);
+  declare_bind(program);
+  declare_unbind(program);
+  declare_selftest(program);
   declare_info(program);
+  declare_top(program);
   declare_bench(program);
   declare_run(program);
   return program;

@@ -6,7 +6,12 @@
 namespace barehca::cli {
 
 void declare_list(Command& program);
+void declare_doctor(Command& program);
+void declare_bind(Command& program);
+void declare_unbind(Command& program);
+void declare_selftest(Command& program);
 void declare_info(Command& program);
+void declare_top(Command& program);
 void declare_bench(Command& program);
 void declare_run(Command& program);
 

@@ -35,26 +35,32 @@ void add_device_options(Command& command, DeviceChoice& choice) {
 
 bool names_model(std::string_view name) { return normalized(name).starts_with("model"); }
 
-Device open_device(const DeviceChoice& choice) {
-  if (normalized(choice.name).empty() && std::getenv("BAREHCA_DEVICE") == nullptr && list_devices().empty()) {
-    fail(std::errc::no_such_device,
-         "this machine has no InfiniBand adapter; to try a software model of one, add -d model:sinai");
-  }
-  const auto log = [all = choice.trace](LogLevel level, std::string_view line) {
-    if (all || level <= LogLevel::warning) tell(line);
-  };
-  return Device::open(full_name(choice),
-                      {.subnet_manager = choice.subnet_manager, .trace_commands = choice.trace, .log = log});
+void fail_for_want_of_card() {
+  fail(std::errc::no_such_device,
+       "this machine has no InfiniBand adapter; to try a software model of one, add -d model:sinai");
 }
 
-void wait_for_any(std::span<const Port> ports, Seconds timeout) {
+Device open_device(const DeviceChoice& choice, const decltype(DeviceOptions::log)& listener) {
+  if (normalized(choice.name).empty() && std::getenv("BAREHCA_DEVICE") == nullptr && list_devices().empty()) {
+    fail_for_want_of_card();
+  }
+  const auto log = [all = choice.trace, listener](LogLevel level, std::string_view line) {
+    if (all || level <= LogLevel::warning) tell(line);
+    if (listener) listener(level, line);
+  };
+  return Device::open(
+      full_name(choice),
+      {.subnet_manager = choice.subnet_manager, .trace_commands = choice.trace || listener, .log = log});
+}
+
+std::uint8_t wait_for_any(std::span<const Port> ports, Seconds timeout) {
   constexpr std::chrono::milliseconds slice{100};  // short, so that Ctrl-C is noticed
   const auto deadline = Clock::now() + timeout;
   for (std::size_t turn = 0;; turn = (turn + 1) % ports.size()) {
     throw_if_stopped();
     try {
       ports[turn].wait_active(slice);
-      return;
+      return ports[turn].number();
     } catch (const Error& error) {
       if (error.code() != std::errc::timed_out || (turn == 0 && Clock::now() > deadline)) throw;
     }

@@ -18,10 +18,13 @@ struct DeviceChoice {
 
 bool names_model(std::string_view name);
 
-/// The library's warnings go to standard error.
-Device open_device(const DeviceChoice& choice);
+[[noreturn]] void fail_for_want_of_card();
 
-/// Waits until one of the ports is active. At the timeout, throws why the first is not.
-void wait_for_any(std::span<const Port> ports, Seconds timeout);
+/// The library's warnings go to standard error. `listener` gets those too, and the whole command trace.
+Device open_device(const DeviceChoice& choice, const decltype(DeviceOptions::log)& listener = {});
+
+/// Waits until one of the ports is active, and returns its number. At the timeout, throws why the first is
+/// not.
+std::uint8_t wait_for_any(std::span<const Port> ports, Seconds timeout);
 
 }  // namespace barehca::cli

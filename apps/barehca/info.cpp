@@ -1,3 +1,5 @@
+#include "apps/barehca/info.hpp"
+
 #include <arpa/inet.h>
 #include <fmt/format.h>
 
@@ -9,6 +11,7 @@
 #include "apps/barehca/output.hpp"
 #include "apps/barehca/quantity.hpp"
 #include "lib/base/fail.hpp"
+#include "lib/base/guid_text.hpp"
 
 namespace barehca::cli {
 namespace {
@@ -33,19 +36,7 @@ struct InfoOptions {
   bool json = false;
 };
 
-struct PortReport {
-  u8 number;
-  PortInfo info;
-  Gid gid;
-};
-
-struct Report {
-  DeviceInfo info;
-  DeviceUsage usage;
-  std::vector<PortReport> ports;
-};
-
-Report inspect(const DeviceChoice& choice) {
+CardReport inspect(const DeviceChoice& choice) {
   const Device device = open_device(choice);
   std::vector<Port> ports;
   for (u8 number = 1; number <= device.info().ports; ++number) ports.push_back(device.port(number));
@@ -55,15 +46,7 @@ Report inspect(const DeviceChoice& choice) {
     if (error.code() != std::errc::timed_out) throw;
     tell(error.what());
   }
-
-  Report report{device.info(), device.usage()};
-  for (const Port& port : ports) report.ports.push_back({port.number(), port.info(), port.gid()});
-  return report;
-}
-
-std::string to_text(Guid guid) {
-  const auto part = [&](int shift) { return static_cast<u16>(value_of(guid) >> shift); };
-  return fmt::format("{:04x}:{:04x}:{:04x}:{:04x}", part(48), part(32), part(16), part(0));
+  return report_on(device);
 }
 
 std::string to_text(const Gid& gid) {
@@ -119,38 +102,13 @@ Json to_json(const PortReport& port) {
   return {
       {"port", port.number},
       {"state", normalized(describe(port.info.state))},
-      {"guid", to_text(port.info.guid)},
+      {"guid", format_guid(port.info.guid)},
       {"gid", to_text(port.gid)},
       {"lid", value_of(port.info.lid)},
       {"sm_lid", value_of(port.info.sm_lid)},
       {"mtu", port.info.mtu},
       {"lanes", port.info.lanes},
       {"rate_mbps", port.info.rate_mbps},
-  };
-}
-
-Json to_json(const Report& report) {
-  const DeviceInfo& info = report.info;
-  Json ports = Json::array();
-  for (const PortReport& port : report.ports) ports.push_back(to_json(port));
-  return {
-      {"device", info.name},
-      {"model", info.model},
-      {"family", info.family},
-      {"chip", info.chip},
-      {"vendor_id", info.vendor_id},
-      {"device_id", info.device_id},
-      {"firmware", info.firmware},
-      {"board_id", info.board_id},
-      {"node_guid", to_text(info.node_guid)},
-      {"numa_node", info.numa_node ? Json(*info.numa_node) : Json{}},
-      {"memory", report.usage.memory_source},
-      {"pinned_bytes", report.usage.pinned_bytes},
-      {"context_bytes", report.usage.context_bytes},
-      {"capabilities", names_of(info.capabilities)},
-      {"ports", ports},
-      {"unsupported_port", info.unsupported_port.empty() ? Json{} : Json(info.unsupported_port)},
-      {"limits", to_json(info.limits)},
   };
 }
 
@@ -187,7 +145,7 @@ std::string to_text(const Limits& limits) {
   return text;
 }
 
-std::string to_text(const Report& report) {
+std::string to_text(const CardReport& report) {
   const DeviceInfo& info = report.info;
   std::string text = fmt::format("{}: {}{}\n", printable(info.name), info.chip,
                                  info.model ? " (a software model, not a card)" : "");
@@ -195,12 +153,13 @@ std::string to_text(const Report& report) {
       row("PCI id", fmt::format("{:04x}:{:04x}, driven by {}", info.vendor_id, info.device_id, info.family));
   text += row("firmware", info.firmware);
   text += row("board", info.board_id);
-  text += row("node GUID", to_text(info.node_guid));
+  text += row("node GUID", format_guid(info.node_guid));
   if (info.numa_node) text += row("NUMA node", std::to_string(*info.numa_node));
   text += row("memory", report.usage.memory_source);
   text += row("pinned",
               fmt::format("{}, of which {} holds the card's tables", format_bytes(report.usage.pinned_bytes),
                           format_bytes(report.usage.context_bytes)));
+  text += row("management", fmt::format("{} packets dropped", report.usage.management_packets_dropped));
   text += row("capabilities", fmt::format("{}", fmt::join(names_of(info.capabilities), " ")));
   for (const PortReport& port : report.ports) text += to_text(port);
   if (!info.unsupported_port.empty()) text += fmt::format("\nNot in use: {}\n", info.unsupported_port);
@@ -208,7 +167,7 @@ std::string to_text(const Report& report) {
 }
 
 void run_info(const InfoOptions& options) {
-  const Report report = inspect(options.device);
+  const CardReport report = inspect(options.device);
   if (options.json) {
     print_json(to_json(report));
   } else {
@@ -217,6 +176,41 @@ void run_info(const InfoOptions& options) {
 }
 
 }  // namespace
+
+CardReport report_on(const Device& device) {
+  CardReport report{device.info(), device.usage()};
+  for (u8 number = 1; number <= report.info.ports; ++number) {
+    const Port port = device.port(number);
+    report.ports.push_back({number, port.info(), port.gid()});
+  }
+  return report;
+}
+
+Json to_json(const CardReport& report) {
+  const DeviceInfo& info = report.info;
+  Json ports = Json::array();
+  for (const PortReport& port : report.ports) ports.push_back(to_json(port));
+  return {
+      {"device", info.name},
+      {"model", info.model},
+      {"family", info.family},
+      {"chip", info.chip},
+      {"vendor_id", info.vendor_id},
+      {"device_id", info.device_id},
+      {"firmware", info.firmware},
+      {"board_id", info.board_id},
+      {"node_guid", format_guid(info.node_guid)},
+      {"numa_node", info.numa_node ? Json(*info.numa_node) : Json{}},
+      {"memory", report.usage.memory_source},
+      {"pinned_bytes", report.usage.pinned_bytes},
+      {"context_bytes", report.usage.context_bytes},
+      {"management_packets_dropped", report.usage.management_packets_dropped},
+      {"capabilities", names_of(info.capabilities)},
+      {"ports", ports},
+      {"unsupported_port", text_or_null(info.unsupported_port)},
+      {"limits", to_json(info.limits)},
+  };
+}
 
 void declare_info(Command& program) {
   Command& info = program.add_command("info", "Bring a card up, and show its ports, memory and limits");

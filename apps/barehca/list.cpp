@@ -14,8 +14,6 @@ std::vector<std::string> model_devices() {
   return names;
 }
 
-Json text_or_null(const std::string& text) { return text.empty() ? Json{} : Json(text); }
-
 Json to_json(const Listing& card) {
   return {
       {"device", card.name},

@@ -7,7 +7,10 @@ command_eal_lib = static_library('command_eal', 'eal.cpp',
   ],
 )
 
-command_deps = [barehca_dep, base_dep, model_embedded_dep, dependency('CLI11'), dependency('nlohmann_json')]
+command_deps = [
+  barehca_dep, base_dep, inspect_socket_dep, model_embedded_dep, pci_dep,
+  dependency('CLI11'), dependency('nlohmann_json'),
+]
 
 # Parsing and printing are heavy templates that gain nothing from the optimiser.
 command_lib = static_library('command',
@@ -24,6 +27,22 @@ command_lib = static_library('command',
   'run/environment.cpp',
   'run/supervisor.cpp',
   'run_options.cpp',
+  'selftest.cpp',
+  'selftest/comparison.cpp',
+  'selftest/report.cpp',
+  'selftest/rig.cpp',
+  'selftest/trace.cpp',
+  'selftest/traffic.cpp',
+  'selftest/trial.cpp',
+  'setup/apart.cpp',
+  'setup/bind.cpp',
+  'setup/binding.cpp',
+  'setup/cards.cpp',
+  'setup/checks.cpp',
+  'setup/doctor.cpp',
+  'top.cpp',
+  'top/holders.cpp',
+  'top/screen.cpp',
   dependencies: command_deps,
   override_options: ['optimization=0'],
 )
@@ -47,3 +66,17 @@ command_dep = declare_dependency(link_with: [command_lib, bench_lib, command_eal
 command_main = files('main.cpp')
 
 barehca_exe = executable('barehca', command_main, dependencies: command_dep, install: true)
+
+# The manual page and bash completion are made from the declarations that the command parses by.
+if meson.can_run_host_binaries()
+  manual_exe = executable('barehca-manual', 'manual/completion.cpp', 'manual/main.cpp', 'manual/page.cpp',
+    dependencies: command_dep,
+    override_options: ['optimization=0'],
+  )
+  manual_page = custom_target(output: 'barehca.1', command: [manual_exe, 'page'], capture: true,
+    install: true, install_dir: get_option('mandir') / 'man1', install_tag: 'man',
+  )
+  bash_completion = custom_target(output: 'barehca.bash', command: [manual_exe, 'completion'], capture: true,
+    install: true, install_dir: get_option('datadir') / 'bash-completion/completions', install_tag: 'runtime',
+  )
+endif

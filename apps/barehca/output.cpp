@@ -15,11 +15,15 @@ void print(std::string_view text) {
   }
 }
 
-void print_json(const Json& value) {
+void print_json(const Json& value) { print(format_json(value)); }
+
+std::string format_json(const Json& value) {
   constexpr int indent = 2;
   constexpr bool only_ascii = true;
-  print(value.dump(indent, ' ', only_ascii, Json::error_handler_t::replace) + '\n');
+  return value.dump(indent, ' ', only_ascii, Json::error_handler_t::replace) + '\n';
 }
+
+Json text_or_null(const std::string& text) { return text.empty() ? Json{} : Json(text); }
 
 void tell(std::string_view line) noexcept { std::fprintf(stderr, "barehca: %s\n", printable(line).c_str()); }
 

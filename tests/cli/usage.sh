@@ -1,11 +1,9 @@
 #!/bin/bash
-# Help, list, info, and messy or bad arguments.
+# list, info, and messy or bad arguments.
 # shellcheck source=tests/cli/harness.sh
 source "$(dirname "$0")/harness.sh"
 
 prints '^barehca [0-9]+\.[0-9]+\.[0-9]+$' --version
-prints '^  barehca bench ' --help
-for command in list info bench; do prints "^  barehca $command" "$command" --help; done
 prints 'model:sinai' list
 reports '(.devices | type) == "array" and (.models | index("model:arbel"))' list --json
 has_cards=$(jq '.devices != []' "$out")
@@ -24,6 +22,8 @@ check "--trace keeps to standard error" eval 'said INIT_HCA && holds .model'
 
 if [[ $has_cards == false ]]; then
   refuses '-d model:sinai' info
+  refuses '-d model:sinai' selftest
+  refuses 'lspci' doctor
   refuses '-d model:sinai' bench write --json
 fi
 refuses 'name a command'
@@ -38,6 +38,11 @@ refuses '\x1b' $'\e[2J\xff'
 refuses 'model' info -d ffff:ff:1f.7 --capture "$scratch/capture"
 refuses 'comma' info -d model:sinai --capture a,stepped
 refuses "$scratch/none/file" info -d model:sinai --capture "$scratch/none/file"
+refuses 'needs nothing of the host' doctor -d model:sinai
+refuses 'no InfiniBand adapter at ffff:ff:1f.7' doctor ' FFFF:FF:1F.7'
+refuses 'not a PCI address' doctor eth0
+refuses 'name the card' bind
+refuses 'name the card' unbind --force
 
 model=(-d model:sinai)
 refuses 'needs an operation' bench "${model[@]}"

@@ -41,6 +41,8 @@ check_arguments() {
   refuses "too many" --card=sinai:vfio{,,,,} -- true
   refuses "no rule 'dma'" --card sinai:vfio --allow dma -- true
   refuses "number of seconds" --card sinai:vfio --time-limit 1m -- true
+  refuses "from 1G to 8G" --card sinai:vfio --memory 512M -- true
+  refuses "neither 39 nor 48" --card sinai:vfio --iommu-bits=40 -- true
   refuses "missing/cables.pcap" --card sinai:vfio --capture "$scratch/missing/cables.pcap" -- true
 }
 

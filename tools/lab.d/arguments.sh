@@ -6,7 +6,12 @@ server_arguments=() # what the card server needs to know
 command=()
 results=
 time_limit=600
+gibibytes=1
+nodes=1
 iommu=on
+iommu_bits=48
+root_ports=false
+sibling= # where a device shares the first card's IOMMU group, on the root bus
 build=$checkout/build
 
 add_card() {
@@ -27,6 +32,14 @@ set_option() {
     --allow) server_arguments+=(--allow "$2") ;;
     --results) results=$(realpath -m -- "$2") ;;
     --build) build=$(realpath -m -- "$2") ;;
+    --memory)
+      [[ ${2^^} =~ ^([1-8])G(I?B)?$ ]] || die "--memory ${2@Q} is not a whole size from 1G to 8G"
+      gibibytes=${BASH_REMATCH[1]}
+      ;;
+    --iommu-bits)
+      [[ $2 == 39 || $2 == 48 ]] || die "--iommu-bits ${2@Q} is neither 39 nor 48"
+      iommu_bits=$2
+      ;;
     --time-limit)
       [[ $2 =~ ^[1-9][0-9]{0,5}$ ]] || die "--time-limit ${2@Q} is not a number of seconds from 1 to 999999"
       time_limit=$2
@@ -39,12 +52,14 @@ parse_arguments() {
     case $1 in
       -h | --help) usage && exit ;;
       --no-iommu) iommu=off ;;
-      --root-ports) server_arguments+=(--root-ports) ;;
-      --card | --capture | --allow | --results | --build | --time-limit)
+      --numa) nodes=2 ;;
+      --root-ports) root_ports=true ;;
+      --shared-groups) root_ports=true sibling=04.1 ;; # the first card's port is function 0
+      --card | --capture | --allow | --results | --build | --time-limit | --memory | --iommu-bits)
         set_option "$1" "${2-}"
         shift
         ;;
-      --card=* | --capture=* | --allow=* | --results=* | --build=* | --time-limit=*)
+      --card=* | --capture=* | --allow=* | --results=* | --build=* | --time-limit=* | --memory=* | --iommu-bits=*)
         set_option "${1%%=*}" "${1#*=}"
         ;;
       -*) die "unknown option ${1@Q}; see tools/lab --help" ;;
@@ -55,4 +70,5 @@ parse_arguments() {
   ((${#drivers[@]} > 0)) || die "no card; add one, for example --card sinai:vfio"
   (($# > 1)) || die "no command; end with -- COMMAND [ARGUMENT...]"
   command=("${@:2}")
+  if $root_ports; then server_arguments+=(--root-ports); fi
 }

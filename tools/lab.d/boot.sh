@@ -1,7 +1,7 @@
 # shellcheck shell=bash disable=SC2154
 # Part of tools/lab: runs QEMU under the card server, and judges the run.
 
-readonly memory=1G hugepages=128
+readonly hugepages=128
 readonly boot_attempts=8 segmentation_fault=139
 readonly kernel_complaint='WARNING: CPU|BUG:|kernel BUG|Oops|general protection fault|Kernel panic|nobody cared'
 
@@ -15,6 +15,23 @@ share_folder() {
   local tag=$1 folder=$2 options=${3-}
   qemu+=(-fsdev "local,id=$tag,path=$(escaped "$folder"),security_model=none,multidevs=remap$options"
     -device "virtio-9p-pci,fsdev=$tag,mount_tag=$tag,addr=$4")
+}
+
+# The card server reaches the guest's memory through these shared files.
+add_memory() {
+  local node
+  qemu+=(-m "${gibibytes}G")
+  for ((node = 0; node < nodes; node++)); do
+    qemu+=(-object "memory-backend-memfd,id=ram$node,size=$((gibibytes * 1024 / nodes))M,share=on")
+    ((nodes == 1)) || qemu+=(-numa "node,nodeid=$node,cpus=$node,memdev=ram$node")
+  done
+  ((nodes > 1)) || qemu+=(-machine memory-backend=ram0)
+}
+
+# Without access control, Linux puts a port, its other functions and all below it into one group.
+share_groups() {
+  qemu+=(-global pcie-root-port.disable-acs=on -global pcie-root-port.multifunction=on
+    -device "virtio-rng-pci,addr=$sibling")
 }
 
 describe_machine() {
@@ -31,13 +48,14 @@ describe_machine() {
   cp "$build/apps/lab/liblate-free.so" "$run"
   qemu=(env -u MALLOC_PERTURB_ "LD_PRELOAD=$run/liblate-free.so")
   # One thread runs both CPUs: with two, QEMU drops an access to a card that is answering another.
-  qemu+=(qemu-system-x86_64 -machine "q35,memory-backend=ram" -accel "tcg,thread=single" -cpu max -smp 2
-    -m "$memory" -object "memory-backend-memfd,id=ram,size=$memory,share=on"
+  qemu+=(qemu-system-x86_64 -machine q35 -accel "tcg,thread=single" -cpu max -smp "2,sockets=$nodes"
     -nodefaults -nic none -display none -no-reboot
     -chardev "file,id=console,path=$(escaped "$run/console")" -serial chardev:console
     -kernel "$kernel/vmlinux" -initrd "$run/initramfs.cpio"
     -append "${kernel_arguments[*]}")
-  [[ $iommu == off ]] || qemu+=(-device "intel-iommu,intremap=on,aw-bits=48")
+  add_memory
+  [[ $iommu == off ]] || qemu+=(-device "intel-iommu,intremap=on,aw-bits=$iommu_bits")
+  [[ -z $sibling ]] || share_groups
   share_folder host / ,readonly=on 1.0
   share_folder job "$job" "" 2.0
   [[ -z $results ]] || share_folder results "$results" "" 3.0

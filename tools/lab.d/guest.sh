@@ -39,6 +39,17 @@ find_cards() {
   done
 }
 
+# The firmware gives the root bus no node, so the kernel is told, as an administrator would tell it.
+place_cards() {
+  local i
+  for i in "${!cards[@]}"; do echo $(((i + 1) % nodes)) >"${cards[i]}/numa_node"; done
+}
+
+free_sibling() {
+  export LAB_SIBLING=0000:00:$sibling
+  echo "$LAB_SIBLING" >"/sys/bus/pci/devices/$LAB_SIBLING/driver/unbind"
+}
+
 give_to_kernel() {
   local card=$1 deadline=$((SECONDS + 120))
   modprobe --all ib_uverbs ib_umad "$(<"$card/modalias")"
@@ -80,5 +91,7 @@ run_command() {
 : >"$job/booted"
 set_up_system
 find_cards
+((nodes == 1)) || place_cards
+[[ -z $sibling ]] || free_sibling
 bind_cards
 run_command

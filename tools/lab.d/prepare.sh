@@ -95,7 +95,7 @@ make_initramfs() {
 write_job() {
   job=$run/job
   mkdir "$job"
-  declare -p checkout build kernel results drivers command >"$job/settings"
+  declare -p checkout build kernel results drivers nodes sibling command >"$job/settings"
   cp "$parts/guest.sh" "$job/guest.sh"
   touch "$job"/{stdout,stderr} "$run/console"
 }

@@ -1,5 +1,5 @@
-platform_test = executable('lab-platform-test', 'vfio_test.cpp',
-  dependencies: [barehca_internal_dep, dpdk_dep, gtest_dep],
+platform_test = executable('lab-platform-test', 'numa_test.cpp', 'other_user_test.cpp', 'vfio_test.cpp',
+  dependencies: [barehca_internal_dep, dpdk_dep, gtest_dep, inspect_socket_dep],
   override_options: test_options,
 )
 

@@ -101,6 +101,20 @@ TEST(Seam, TheBridgeResetsTheCardOnlyIfThatIsTheChosenMethod) {
   std::ofstream{method} << "default";
 }
 
+TEST(Seam, AddressesFitANarrowIommuAndAvoidItsReservedRegions) {
+  const provider::Slot slot = provider::claim(card(0), {});
+  const auto buffer = slot.dma->allocate(1);
+  const u64 iova = value_of(buffer->iova());
+  EXPECT_EQ(std::bit_width(iova), 39U) << "they are taken from the top of what the IOMMU reports";
+
+  std::ifstream regions{"/sys/bus/pci/devices/" + card(0) + "/iommu_group/reserved_regions"};
+  u64 first = 0;
+  u64 last = 0;
+  std::string kind;
+  while (regions >> std::hex >> first >> last >> kind) EXPECT_TRUE(iova < first || iova > last) << kind;
+  EXPECT_NE(kind, "") << "x86 reserves the interrupt window at least";
+}
+
 TEST(Seam, OwnHugepagesAreTakenAndGivenBack) {
   const u64 before = free_hugepages();
   const provider::Slot slot = provider::claim(card(0), {});
