@@ -2,7 +2,10 @@ project('barehca', 'cpp', 'c',
   version: '0.1.0',
   license: 'BSD-3-Clause',
   meson_version: '>= 1.0',
-  default_options: ['cpp_std=c++20', 'c_std=c11', 'warning_level=2', 'buildtype=release', 'b_ndebug=if-release'],
+  default_options: [
+    'cpp_std=c++20', 'c_std=c11', 'warning_level=2', 'buildtype=release', 'b_ndebug=if-release',
+    'unity=on', 'unity_size=12',  # most of a file's time goes on the templates that it shares with its neighbours
+  ],
 )
 
 # Designated initialisers that leave fields at their defaults are the API's idiom.
@@ -21,6 +24,7 @@ subdir('drivers')
 subdir('lib/compat/ibverbs')
 subdir('lib/compat/rdmacm')
 subdir('lib/compat/umad')
+drop_ins = [ibverbs_drop_in, rdmacm_drop_in, umad_drop_in]
 subdir('lib/ethdev')
 subdir('apps')
 if get_option('tests')

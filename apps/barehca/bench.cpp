@@ -112,7 +112,7 @@ Station station_on(Device& device, Memory& memory, const BenchOptions& options) 
   return {device, options.port, memory.take_buffer(device.info().numa_node), options.timeout};
 }
 
-Report report_on(const Device& device, const Workload& workload, const Welcome& peer) {
+Report report_of_run(const Device& device, const Workload& workload, const Welcome& peer) {
   return {.device = device.info().name,
           .peer = peer.device,
           .model = device.info().model || peer.model,
@@ -131,7 +131,7 @@ Report run_requester(const BenchOptions& options, Cards& cards, Memory& memory) 
   const u32 largest = largest_size(options, requester);
   requester.check_size(largest);
 
-  Report report = report_on(cards.near(), options.workload, requester.welcome());
+  Report report = report_of_run(cards.near(), options.workload, requester.welcome());
   report.loopback = !options.peer && !options.connect;
   if (!options.json) print(heading(report));
   for (const u32 size : sizes_up_to(largest, options.sweep)) {
@@ -148,7 +148,8 @@ Report run_server(const BenchOptions& options, Listener& listener, Cards& cards,
   Connection connection = listener.accept(options.timeout);
   const Served served = serve(connection, responder);
 
-  Report report = report_on(cards.near(), served.workload, {.device = served.device, .model = served.model});
+  Report report =
+      report_of_run(cards.near(), served.workload, {.device = served.device, .model = served.model});
   report.verdict = served.verdict;
   if (!options.json) print(title(report));
   return report;

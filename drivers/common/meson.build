@@ -1,8 +1,12 @@
 # The data path picks its own vector instructions; the compiler's guesses only add to them.
 data_path_args = meson.get_compiler('cpp').get_supported_arguments('-fno-tree-vectorize')
 
+# What is inlined into it must not depend on the files beside it.
+data_path_options = ['unity=off']
 # It unrolls its own loops too, so -O3 would only take longer to build.
-data_path_options = get_option('optimization') == '3' ? ['optimization=2'] : []
+if get_option('optimization') == '3'
+  data_path_options += 'optimization=2'
+endif
 
 common_ring_sources = files(
   'rings/doorbell.cpp',

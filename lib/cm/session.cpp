@@ -7,7 +7,7 @@
 namespace barehca::cm {
 namespace {
 
-using Kind = ConnectionEventKind;
+using EventKind = ConnectionEventKind;
 
 constexpr Duration period_while_peer_thinks = std::chrono::seconds{1};
 constexpr u8 longest_time_wait = 22;  // 17 s
@@ -32,7 +32,7 @@ void Session::establish() {
   if (state_ == State::established) return;
   require(state_ == State::reply_received || state_ == State::reply_sent, "establish()",
           "after a reply event, or after accept()");
-  if (is_passive()) raise(Kind::established);
+  if (is_passive()) raise(EventKind::established);
   enter(State::established);
   if (!is_passive()) send(packet(Ready{}));
 }
@@ -48,18 +48,19 @@ void Session::reject(std::string_view private_data) {
 }
 
 void Session::end(Cause cause) {
-  if (state_ == State::disconnecting && cause != Cause::local) report_end(Kind::disconnected, cause);
+  if (state_ == State::disconnecting && cause != Cause::local) report_end(EventKind::disconnected, cause);
   if (has_ended()) return;
   const bool connected = state_ == State::established;
   const bool peer_may_be_connected = !is_lookup() && (connected || state_ == State::reply_sent);
   if (peer_may_be_connected) {
     // The program's own disconnect is reported when the peer has answered. Trouble is reported at once.
-    if (cause != Cause::local) report_end(connected ? Kind::disconnected : Kind::unreachable, cause);
+    if (cause != Cause::local)
+      report_end(connected ? EventKind::disconnected : EventKind::unreachable, cause);
     info_.cause = cause;
     send_until_answered(packet(DisconnectRequest{peer_.qpn}), State::disconnecting);
     return;
   }
-  report_end(connected || cause == Cause::local ? Kind::disconnected : Kind::unreachable, cause);
+  report_end(connected || cause == Cause::local ? EventKind::disconnected : EventKind::unreachable, cause);
   say_goodbye(cause);
 }
 
@@ -89,7 +90,7 @@ void Session::expire() {
     ++post_.counters.retransmissions;
     send(unanswered_);
   } else if (state_ == State::time_wait) {
-    raise(Kind::time_wait_ended);
+    raise(EventKind::time_wait_ended);
     enter(State::over);
   } else {
     give_up();
@@ -98,12 +99,12 @@ void Session::expire() {
 
 void Session::give_up() {
   if (state_ == State::disconnecting) {
-    report_end(Kind::disconnected, Cause::timed_out);
+    report_end(EventKind::disconnected, Cause::timed_out);
     return enter_time_wait();
   }
   const bool stale = state_ == State::request_sent && called_stale_;
   if (stale) info_.reject_reason = value_of(Reason::stale);
-  report_end(stale ? Kind::rejected : Kind::unreachable, stale ? Cause::stale : Cause::timed_out);
+  report_end(stale ? EventKind::rejected : EventKind::unreachable, stale ? Cause::stale : Cause::timed_out);
   say_goodbye(info_.cause);
 }
 
@@ -137,7 +138,7 @@ void Session::on(const Reply& reply, const Message& message) {
     adopt(reply.offer);
     ack_timeout_ = ack_timeout_for(info_.path.packet_lifetime, reply.ack_delay);
     info_.private_data = message.private_data;
-    raise(Kind::reply, message.private_data);
+    raise(EventKind::reply, message.private_data);
     peer_id_ = message.sender_id;
     return wait_for_program(State::reply_received);
   }
@@ -181,7 +182,7 @@ void Session::on(const Rejection& rejection, const Message& message) {
   info_.reject_reason = value_of(rejection.reason);
   info_.private_data = message.private_data;
   const Cause cause = state_ == State::disconnecting ? info_.cause : cause_of(rejection.reason);
-  report_end(connected ? Kind::disconnected : Kind::rejected, cause, message.private_data);
+  report_end(connected ? EventKind::disconnected : EventKind::rejected, cause, message.private_data);
   enter_time_wait();
 }
 
@@ -192,7 +193,7 @@ void Session::on(const DisconnectRequest& request, const Message& message) {
   } else {
     if (state_ == State::reply_sent) establish();  // the peer's word that it was ready has been lost
     const Cause cause = state_ == State::disconnecting ? info_.cause : Cause::peer;
-    report_end(state_ >= State::established ? Kind::disconnected : Kind::rejected, cause);
+    report_end(state_ >= State::established ? EventKind::disconnected : EventKind::rejected, cause);
     enter_time_wait();
   }
   post_.answer(message, route_, DisconnectReply{});
@@ -203,7 +204,7 @@ void Session::on(const DisconnectReply& /*reply*/, const Message& /*message*/) {
     ++post_.counters.duplicates;
     return;
   }
-  report_end(Kind::disconnected, info_.cause);
+  report_end(EventKind::disconnected, info_.cause);
   enter_time_wait();
 }
 
@@ -216,12 +217,12 @@ void Session::on(const LookupReply& reply, const Message& message) {
   if (reply.status == LookupStatus::found) {
     info_.peer_qpn = reply.qpn;
     info_.peer_qkey = reply.qkey;
-    raise(Kind::established, message.private_data);
+    raise(EventKind::established, message.private_data);
     return enter(State::established);
   }
   info_.reject_reason = value_of(reply.status);
   const Cause cause = reply.status == LookupStatus::unsupported ? Cause::no_listener : Cause::peer;
-  report_end(Kind::rejected, cause, message.private_data);
+  report_end(EventKind::rejected, cause, message.private_data);
   enter(State::over);
 }
 
@@ -260,11 +261,11 @@ void Session::enter(State state, Instant due) {
 
 /// Only a disconnection is followed by the wait for the queue pair's last packets.
 void Session::enter_time_wait() {
-  if (is_lookup() || end_reported_ != Kind::disconnected) return enter(State::over);
+  if (is_lookup() || end_reported_ != EventKind::disconnected) return enter(State::over);
   enter(State::time_wait, post_.now() + duration_of(std::min(ack_timeout_, longest_time_wait)));
 }
 
-void Session::raise(Kind kind, const std::string& private_data) {
+void Session::raise(EventKind kind, const std::string& private_data) {
   if (inbox_ == nullptr) return;
   inbox_->push({.kind = kind,
                 .connection = id(),
@@ -275,7 +276,7 @@ void Session::raise(Kind kind, const std::string& private_data) {
                 .private_data = private_data});
 }
 
-void Session::report_end(Kind kind, Cause cause, const std::string& private_data) {
+void Session::report_end(EventKind kind, Cause cause, const std::string& private_data) {
   if (end_reported_) return;
   info_.cause = cause;
   raise(kind, private_data);

@@ -175,7 +175,7 @@ void try_laps(const Site& site) {
   for (u32 id = 1; id <= laps * (rig.requester.cq.depth() + 1); ++id) send_once(rig, "", id, id);
 }
 
-constexpr TrafficStep steps[] = {
+constexpr TrafficStep in_order[] = {
     {"send", "RC sends arrive whole, with and without immediate data", Capability::rc, try_sends},
     {"write", "RDMA writes arrive whole", Capability::rc, try_writes},
     {"read", "an RDMA read brings the right bytes", Capability::rdma_read, try_read},
@@ -191,6 +191,6 @@ constexpr TrafficStep steps[] = {
 
 }  // namespace
 
-std::span<const TrafficStep> traffic_steps() { return steps; }
+std::span<const TrafficStep> traffic_steps() { return in_order; }
 
 }  // namespace barehca::cli::selftest
