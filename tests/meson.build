@@ -3,6 +3,10 @@ gtest_dep = declare_dependency(dependencies: [dependency('gtest', main: true), d
 # Tests gain nothing from the optimiser, and build in a third of the time without it.
 test_options = ['optimization=0']
 
+# Each suite of the lab, with the cards that it runs on and what its guest needs built. "A,B" cables an A to a B.
+# Any folder may add to it.
+lab_suites = {}
+
 subdir('unit')
 subdir('model')
 subdir('layout')

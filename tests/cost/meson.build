@@ -1,7 +1,7 @@
 # The harness is a project of its own, so that it sees barehca only as installed.
 test('cost', find_program('../../tools/cost'),
   args: ['--check', '--built', meson.project_build_root()],
-  depends: [barehca_lib, barehca_exe, ibverbs_drop_in],
+  depends: [barehca_lib, barehca_exe, drop_ins],
   protocol: 'tap',
   suite: 'cost',
   timeout: 1800,

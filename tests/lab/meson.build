@@ -29,11 +29,10 @@ test('lab-iommu',
   timeout: 120,
 )
 
-# Each suite, with the cards that it runs on and what its guest needs built. "A,B" cables an A to a B.
-lab_suites = {
+lab_suites += {
   'conformance': [model_profiles, [conformance_exe]],
   'linux': [['sinai', 'arbel', 'tavor', 'cx2,cx3'], [linux_qp_test]],
-  'mixed': [['sinai', 'arbel', 'cx3,sinai', 'sinai,cx3'], [barehca_exe, ibverbs_drop_in, mixed_test]],
+  'mixed': [['sinai', 'arbel', 'cx3,sinai', 'sinai,cx3'], [barehca_exe, drop_ins, mixed_test]],
   'no_iommu': [['sinai'], [barehca_exe]],
   'pyverbs': [model_profiles, []],
   'vfio': [['sinai', 'arbel', 'cx3'], [barehca_exe, vfio_test]],

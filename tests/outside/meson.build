@@ -1,5 +1,3 @@
-drop_ins = [ibverbs_drop_in, rdmacm_drop_in, umad_drop_in]
-
 foreach suite : ['programs', 'pyverbs', 'rdmacm']
   foreach profile : ['sinai', 'cx3']
     test(f'outside-@suite@-@profile@', find_program('run'),
