@@ -52,7 +52,9 @@ struct CompletionFormat {
     return kind.has_lap(counter * ring.lap_factor);
   }
 
-  static bool is_kind(u32 ready_kind, const u8* /*entry*/, u8 seen) noexcept { return seen == static_cast<u8>(ready_kind); }
+  static bool is_kind(u32 ready_kind, const u8* /*entry*/, u8 seen) noexcept {
+    return seen == static_cast<u8>(ready_kind);
+  }
   static u8 ready_mark(const common::CompletionRing& ring, u32 counter) noexcept {
     return counter * ring.lap_factor >> 24 & common::mark_bit;
   }
@@ -66,7 +68,9 @@ struct CompletionFormat {
   static u32 immediate(const u8* entry) noexcept { return cqe.immediate.read(entry); }
 
   /// In the low half. A load of just that would take one instruction more.
-  static u32 wqe(const u8* entry) noexcept { return load_be<u32>(entry + cqe.wqe_counter.offset - sizeof(u16)); }
+  static u32 wqe(const u8* entry) noexcept {
+    return load_be<u32>(entry + cqe.wqe_counter.offset - sizeof(u16));
+  }
 
   static u8 syndrome(const u8* entry) noexcept { return cqe.syndrome.read(entry); }
   static u8 vendor_syndrome(const u8* entry) noexcept { return cqe.vendor_syndrome.read(entry); }
@@ -74,7 +78,8 @@ struct CompletionFormat {
   static u32 slot_in_shared(const common::SharedRing& ring, u32 wqe) noexcept { return wqe & ring.mask; }
 
   /// The management agent finds a P_Key index in the top half of `immediate`.
-  [[gnu::always_inline]] static void put_source(Completion& out, const u8* entry, CompletionFlags flags) noexcept {
+  [[gnu::always_inline]] static void put_source(Completion& out, const u8* entry,
+                                                CompletionFlags flags) noexcept {
     if (!has(flags, CompletionFlags::with_immediate)) out.immediate = cqe.pkey_index.read(entry) << 16;
     common::put_source(cqe, out, entry, flags);
   }

@@ -19,8 +19,8 @@ void put_packet(common::SendRing& ring, const provider::RawPacket& packet, bool 
   u8* const wqe = ring.wqe(ring.posted);
   common::put_raw_control(wqe, packet, on_vl15, control.signalled.mask());
   const u32 pieces = SendFormat::is_one_piece(common::control_bytes, packet.headers.length) ? 1 : 2;
-  const u64 payload_at =
-      round_up(common::control_bytes + pieces * common::inline_header_bytes + packet.headers.length, segment_bytes);
+  const u64 payload_at = round_up(
+      common::control_bytes + pieces * common::inline_header_bytes + packet.headers.length, segment_bytes);
   // Last to first, so that whatever starts a block comes after the rest of it.
   common::put_checksum_space(wqe + payload_at + segment_bytes);
   SendFormat::put_slice<false>(wqe + payload_at, packet.payload);

@@ -27,12 +27,13 @@ struct SendFormat {
   [[gnu::noinline]] static void stamp_run(u8* first, u64 stride, u64 count) noexcept {
     for (u64 block = layout::block_bytes; block < stride; block += layout::block_bytes) {
       u8* at = first + block;
-      common::repeat_while(count, [&](u64) __attribute__((always_inline)) {
-        store<u32>(at, layout::stamp);
-        at += stride;
-        common::make_opaque(at);
-        return true;
-      });
+      common::repeat_while(
+          count, [&](u64) __attribute__((always_inline)) {
+            store<u32>(at, layout::stamp);
+            at += stride;
+            common::make_opaque(at);
+            return true;
+          });
     }
   }
 

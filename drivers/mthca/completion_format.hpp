@@ -89,7 +89,8 @@ struct CompletionFormat {
     return wqe >> ring.stride_shift & ring.mask;
   }
 
-  [[gnu::always_inline]] static void put_source(Completion& out, const u8* entry, CompletionFlags flags) noexcept {
+  [[gnu::always_inline]] static void put_source(Completion& out, const u8* entry,
+                                                CompletionFlags flags) noexcept {
     common::put_source(cqe, out, entry, flags);
   }
 

@@ -7,3 +7,4 @@
 #include <barehca/c/model.h>
 #include <barehca/c/queue_pair.h>
 #include <barehca/c/queues.h>
+#include <barehca/c/subnet.h>

@@ -22,22 +22,24 @@ struct detail::Rings {
 
 #pragma GCC diagnostic push
 #pragma GCC diagnostic ignored "-Winvalid-offsetof"  // only because a base class has a member too
-  static_assert(offsetof(bhca_cq, handle) + offsetof(CompletionQueue, ring_) == offsetof(bhca_detail_cq, ring));
+  static_assert(offsetof(bhca_cq, handle) + offsetof(CompletionQueue, ring_) ==
+                offsetof(bhca_detail_cq, ring));
 #pragma GCC diagnostic pop
 };
 
-// Defines bhca_post_NAME and bhca_post_NAMEs, under those symbols. A bhca_posted is returned in a register just
-// as a Packed is, and GCC makes a tail call only if the return types are the very same.
-#define DEFINE_POSTS(name, owner, Kind) \
+// Defines bhca_post_NAME and bhca_post_NAMEs, under those symbols. A bhca_posted is returned in a register
+// just as a Packed is, and GCC makes a tail call only if the return types are the very same.
+#define DEFINE_POSTS(name, owner, Kind)                                                                      \
   BHCA_API detail::Packed post_one(bhca_##owner& into, const Kind* request) noexcept asm("bhca_post_" name); \
-  BHCA_API detail::Packed post_burst(bhca_##owner& into, const Kind* burst, size_t count) noexcept asm("bhca_post_" name "s"); \
-  detail::Packed post_one(bhca_##owner& into, const Kind* request) noexcept { \
-    auto* const queue = detail::Rings::queue<Kind>(into.handle); \
-    return detail::Rings::entry<Kind>(queue).one(queue, request); \
-  } \
-  detail::Packed post_burst(bhca_##owner& into, const Kind* burst, size_t count) noexcept { \
-    auto* const queue = detail::Rings::queue<Kind>(into.handle); \
-    return detail::Rings::entry<Kind>(queue).burst(queue, burst, count); \
+  BHCA_API detail::Packed post_burst(bhca_##owner& into, const Kind* burst,                                  \
+                                     size_t count) noexcept asm("bhca_post_" name "s");                      \
+  detail::Packed post_one(bhca_##owner& into, const Kind* request) noexcept {                                \
+    auto* const queue = detail::Rings::queue<Kind>(into.handle);                                             \
+    return detail::Rings::entry<Kind>(queue).one(queue, request);                                            \
+  }                                                                                                          \
+  detail::Packed post_burst(bhca_##owner& into, const Kind* burst, size_t count) noexcept {                  \
+    auto* const queue = detail::Rings::queue<Kind>(into.handle);                                             \
+    return detail::Rings::entry<Kind>(queue).burst(queue, burst, count);                                     \
   }
 
 DEFINE_POSTS("send", qp, Send)

@@ -13,6 +13,8 @@ template <auto poll>
 inline constexpr detail::CompletionRing ring_without_mark{
     .mark = &no_mark,
     .poll = poll,
-    .poll_one = [](detail::CompletionRing* ring, void* into, const u8*, u8) noexcept { return poll(ring, into, 1); }};
+    .poll_one = [](detail::CompletionRing* ring, void* into, const u8*, u8) noexcept {
+      return poll(ring, into, 1);
+    }};
 
 }  // namespace barehca::provider

@@ -18,7 +18,8 @@ std::size_t poll_and_lend(detail::CompletionRing* ring, void* into, std::size_t 
 
 }  // namespace
 
-detail::CqObject::LendingRing::LendingRing(CqObject& owner) : CompletionRing{provider::ring_without_mark<poll_and_lend>}, queue{owner} {}
+detail::CqObject::LendingRing::LendingRing(CqObject& owner)
+    : CompletionRing{provider::ring_without_mark<poll_and_lend>}, queue{owner} {}
 
 detail::CqObject::CqObject(std::shared_ptr<DeviceObject> parent, u32 wanted_depth)
     : device{std::move(parent)},

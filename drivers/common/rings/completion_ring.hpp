@@ -23,7 +23,7 @@ struct RecentSend {
   u32 kind = ~0U;    ///< No entry is of this one.
   u32 qpn_word = 0;  ///< As the card wrote it.
   WorkRing* ring = nullptr;
-  const u8* last_mark = nullptr;  ///< Of the completion ring.
+  const u8* last_mark = nullptr;   ///< Of the completion ring.
   alignas(16) Bytes16 after_id{};  ///< Of its Completion.
 };
 

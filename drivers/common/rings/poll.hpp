@@ -3,9 +3,9 @@
 //   entry_bytes                        the distance between entries
 //   Kind(entry)                        one load that tells owner, direction and opcode
 //   is_ready(kind, ring, counter)      whether the card has written the entry at `counter`
-//   is_kind(ready_kind, entry, seen)   whether it is ready and of that Kind::in_any_lap(); `seen` is as in poll.h
-//   ready_mark(ring, counter)          the mark's top bit when it has
-//   tail_bits, tail_step(ring)         the bits of an entry's last 8 bytes that tell its kind and its WQE, and
+//   is_kind(ready_kind, entry, seen)   whether it is ready and of that Kind::in_any_lap(); `seen` is as in
+//   poll.h ready_mark(ring, counter)          the mark's top bit when it has tail_bits, tail_step(ring) the
+//   bits of an entry's last 8 bytes that tell its kind and its WQE, and
 //                                      what they grow by from one WQE to the next
 //   qpn, bytes, immediate, wqe, syndrome, vendor_syndrome, put_source   its fields
 //   slot_in(ring, wqe), slot_in_shared(ring, wqe)
@@ -52,15 +52,14 @@ template <class Cqe>
   out.source_lid = fields.source_lid.read(entry);
   out.service_level = fields.service_level.read(entry);
   out.path_bits = fields.path_bits.read(entry);
-  out.flags = flags | static_cast<CompletionFlags>(fields.has_grh.read(entry) * value_of(CompletionFlags::with_grh));
+  out.flags =
+      flags | static_cast<CompletionFlags>(fields.has_grh.read(entry) * value_of(CompletionFlags::with_grh));
 }
 
 template <class Format>
 class Poller {
  public:
-  static CompletionPath path(bool vector) {
-    return vector ? path_on<Vector>() : path_on<Scalar>();
-  }
+  static CompletionPath path(bool vector) { return vector ? path_on<Vector>() : path_on<Scalar>(); }
 
   [[gnu::always_inline]] static u8* entry_at(const CompletionRing& ring, u32 counter) noexcept {
     return ring.entries + u64{counter & ring.mask} * Format::entry_bytes;
@@ -235,10 +234,11 @@ class Poller {
     if (!qp.datagrams)
       return take(qp.receive, alike, [](Completion& to, const u8* entry) { put_receive_details(to, entry); });
     const CompletionFlags flags = decoded->flags & CompletionFlags::with_immediate;
-    return take(qp.receive, alike, [flags](Completion & to, const u8* entry) __attribute__((always_inline)) {
-      put_receive_details(to, entry);
-      Format::put_source(to, entry, flags);
-    });
+    return take(
+        qp.receive, alike, [flags](Completion & to, const u8* entry) __attribute__((always_inline)) {
+          put_receive_details(to, entry);
+          Format::put_source(to, entry, flags);
+        });
   }
 
   /// Any entries, after the `done` that were taken already.
@@ -288,8 +288,8 @@ class Poller {
         using Words16 [[gnu::vector_size(16)]] = u32;
         const Words16 alike{send_outcomes[kind.opcode() & payload_opcodes], value_of(qp->qpn)};
         const u64 before_end = u64{~ring->consumed & ring->mask} + 1;
-        done = take_in_order(qp->send, entry, load<u32>(entry), tail_of(entry), std::bit_cast<Bytes16>(alike), out,
-                             std::min(most, before_end), [](Completion&, const u8*) {});
+        done = take_in_order(qp->send, entry, load<u32>(entry), tail_of(entry), std::bit_cast<Bytes16>(alike),
+                             out, std::min(most, before_end), [](Completion&, const u8*) {});
         const u32 counter = ring->consumed + static_cast<u32>(done);
         if (done == most || !Format::is_ready(Kind{entry_at(*ring, counter)}, *ring, counter)) [[likely]] {
           move_on(*ring, counter);
@@ -311,8 +311,8 @@ class Poller {
       if (qp != nullptr && (kind.is_good_send() ? decode_send(*qp, entry, kind, *out)
                                                 : decode_receive(*qp, entry, kind, *out))) [[likely]] {
         if (kind.is_payload_send()) {
-          ring->recent = {kind.in_any_lap(), load<u32>(entry), &qp->send, entry_at(*ring, ring->mask) + mark_offset,
-                          load<Bytes16>(&out->status)};
+          ring->recent = {kind.in_any_lap(), load<u32>(entry), &qp->send,
+                          entry_at(*ring, ring->mask) + mark_offset, load<Bytes16>(&out->status)};
         }
         Format::hand_back(entry);
         move_on(*ring, ring->consumed + 1);
@@ -332,8 +332,8 @@ class Poller {
     const RecentSend& recent = ring->recent;
     if (Format::is_kind(recent.kind, entry, seen)) [[likely]] {
       barrier<Order::owner_before_contents>();
-      if (load<u32>(entry) == recent.qpn_word && mark != recent.last_mark && finish(*recent.ring, entry, *out))
-          [[likely]] {
+      if (load<u32>(entry) == recent.qpn_word && mark != recent.last_mark &&
+          finish(*recent.ring, entry, *out)) [[likely]] {
         store(&out->status, recent.after_id);
         Format::hand_back(entry);
         ring->mark += Format::entry_bytes;

@@ -91,7 +91,8 @@ struct PlainReceives {
     store_be<u32>(last + size_word, rung);
     barrier<Order::body_before_link>();
     store_be<u32>(before_first + size_word, rung | segments);
-    return ring.doorbell.ring<u64>(receive_doorbell(offset, segments, ring.doorbell_qpn, count), packed(count));
+    return ring.doorbell.ring<u64>(receive_doorbell(offset, segments, ring.doorbell_qpn, count),
+                                   packed(count));
   }
 
   [[gnu::always_inline]] static Packed one(detail::ReceiveQueue* queue, const Receive* request) noexcept {
@@ -108,8 +109,8 @@ struct PlainReceives {
   [[gnu::always_inline]] static Packed burst(detail::ReceiveQueue* queue, const Receive* requests,
                                              std::size_t count) noexcept {
     auto& ring = *static_cast<common::ReceiveRing*>(queue);
-    if (count - 1 < ReceiveDoorbell::most && common::put_receives<Cpu::vector, link_onwards>(ring, requests, count))
-        [[likely]]
+    if (count - 1 < ReceiveDoorbell::most &&
+        common::put_receives<Cpu::vector, link_onwards>(ring, requests, count)) [[likely]]
       return hand_over(ring, ring.wqe(ring.posted + count - 1), count);
     return general.burst(queue, requests, count);
   }

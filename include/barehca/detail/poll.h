@@ -19,7 +19,8 @@ struct bhca_detail_ring {
   uint8_t tested;
 
   size_t (*poll)(struct bhca_detail_ring* ring, void* into, size_t room) BHCA_NOEXCEPT;
-  size_t (*poll_one)(struct bhca_detail_ring* ring, void* into, const uint8_t* mark, uint8_t seen) BHCA_NOEXCEPT;
+  size_t (*poll_one)(struct bhca_detail_ring* ring, void* into, const uint8_t* mark,
+                     uint8_t seen) BHCA_NOEXCEPT;
 };
 
 /* Most polls find nothing, and a call would cost them three times what this does. */

@@ -29,7 +29,9 @@ class ConnectXCard final : public FakeCard {
   }
 
   /// An SRQ's WQEs come round in order, as long as they complete in order.
-  void create_srq(const ib_uverbs_create_srq& command) override { counter_mask_ = std::bit_ceil(command.max_wr + 1) - 1; }
+  void create_srq(const ib_uverbs_create_srq& command) override {
+    counter_mask_ = std::bit_ceil(command.max_wr + 1) - 1;
+  }
 
   /// A CQE names a WQE by its counter, so the rings' shapes do not matter.
   void create_qp(const ib_uverbs_create_qp& /*command*/, const ib_uverbs_create_qp_resp& /*reply*/) override {

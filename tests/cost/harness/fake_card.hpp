@@ -21,7 +21,8 @@ auto& tail_of(Core& core) {
 /// By Verb, up to the receive. Both families have the same.
 inline constexpr std::array<u8, 5> send_opcodes{0x08, 0x0a, 0x10, 0x12, 0x11};
 
-/// A family's kernel driver and card, as one context of its provider sees them: one CQ, one QP, and perhaps its SRQ.
+/// A family's kernel driver and card, as one context of its provider sees them: one CQ, one QP, and perhaps
+/// its SRQ.
 class FakeCard : Immovable {
  public:
   struct Identity {

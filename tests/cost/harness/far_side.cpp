@@ -13,8 +13,8 @@ std::string stepped_model(const std::string& profile, const std::string& cable) 
 }
 
 std::shared_ptr<Device> open_stepped(const std::string& profile, bool vector_code, const std::string& cable) {
-  auto device = std::make_shared<Device>(
-      Device::open(stepped_model(profile, cable), {.progress = Progress::manual, .vector_code = vector_code}));
+  auto device = std::make_shared<Device>(Device::open(
+      stepped_model(profile, cable), {.progress = Progress::manual, .vector_code = vector_code}));
   if (cable.empty()) device->port(1).wait_active(std::chrono::seconds{30});
   return device;
 }
@@ -31,8 +31,9 @@ FarSide::FarSide(std::shared_ptr<Device> device, const Row& row)
       far_region_{far_pd_.register_memory(memory_, everything)},
       far_cq_{far_device_->create_cq({.depth = cq_entries - 1})} {
   const QpSizes sizes{2 * queue_depth, 2 * queue_depth};
-  far_qp_ = row.work == Work::datagram ? far_pd_.create_ud({.cq = far_cq_, .sizes = sizes})
-                                       : far_pd_.create_rc({.cq = far_cq_, .allow = everything, .sizes = sizes});
+  far_qp_ = row.work == Work::datagram
+                ? far_pd_.create_ud({.cq = far_cq_, .sizes = sizes})
+                : far_pd_.create_rc({.cq = far_cq_, .allow = everything, .sizes = sizes});
   renew_data();
 }
 
@@ -40,7 +41,8 @@ void FarSide::renew_data() {
   constexpr u32 prime = 251;  // no byte is zero, and no offset in use repeats another's run
   ++generation_;
   std::ranges::fill(memory_, 0);
-  for (u32 at = 0; at < source_bytes; ++at) memory_[at] = static_cast<u8>(1 + (at + at / prime + generation_) % prime);
+  for (u32 at = 0; at < source_bytes; ++at)
+    memory_[at] = static_cast<u8>(1 + (at + at / prime + generation_) % prime);
 }
 
 // One burst of each: of the doorbells that go to plain memory, only the last survives.

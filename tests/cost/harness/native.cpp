@@ -31,9 +31,10 @@ Loop::Loop(const Setting& setting, const Row& row)
       region_{pd_.register_memory(memory_)},
       cq_{setting.device->create_cq({.depth = cq_entries - 1})} {
   if (row.work == Work::shared_receive) srq_ = pd_.create_srq({.depth = setting.ring_depth});
-  const QpOptions options{.cq = cq_,
-                          .srq = srq_ ? &srq_ : nullptr,
-                          .sizes = {setting.ring_depth, setting.ring_depth, row.gather(), 1, row.inline_bytes()}};
+  const QpOptions options{
+      .cq = cq_,
+      .srq = srq_ ? &srq_ : nullptr,
+      .sizes = {setting.ring_depth, setting.ring_depth, row.gather(), 1, row.inline_bytes()}};
   const Endpoint far = far_qp_.endpoint();
   if (row.work == Work::datagram) {
     qp_ = pd_.create_ud(options);
@@ -49,7 +50,8 @@ Loop::Loop(const Setting& setting, const Row& row)
 template <const Row& row>
 class Native : public Loop {
  public:
-  explicit Native(const Setting& setting) : Loop{setting, row}, requests_{region_.slice(), far_region_.remote(), destination_} {}
+  explicit Native(const Setting& setting)
+      : Loop{setting, row}, requests_{region_.slice(), far_region_.remote(), destination_} {}
 
   void fill(u32 index, const Transfer& transfer) { requests_.fill(index, transfer); }
 

@@ -28,8 +28,7 @@ class Context : protected VerbsObjects {
   Context(MakeCard make_card, bool extended, const Row& row);
 
   void execute(u32 first, u32 count) {
-    for (u32 place = first; place < first + count; ++place)
-      card_->complete(transfer_of(row_, place));
+    for (u32 place = first; place < first + count; ++place) card_->complete(transfer_of(row_, place));
   }
 
   /// No data moves.

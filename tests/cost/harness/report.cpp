@@ -20,13 +20,12 @@ double peer_nanoseconds(const Comparison& each) { return each.best_peer(&Subject
 
 std::string gain_of(const Comparison& each) {
   if (each.ours.nanoseconds == 0) return fmt::format("{:.1f}", each.gain(&Subject::instructions));
-  return fmt::format("{:.1f} / {:.1f}", each.gain(&Subject::instructions),
-                     each.gain(&Subject::nanoseconds));
+  return fmt::format("{:.1f} / {:.1f}", each.gain(&Subject::instructions), each.gain(&Subject::nanoseconds));
 }
 
 void print_line(const std::array<std::string, 8>& cells) {
-  fmt::print("| {:<18} | {:>12} | {:>12} | {:>12} | {:>12} | {:>11} | {:>10} | {:>10} |\n", cells[0], cells[1],
-             cells[2], cells[3], cells[4], cells[5], cells[6], cells[7]);
+  fmt::print("| {:<18} | {:>12} | {:>12} | {:>12} | {:>12} | {:>11} | {:>10} | {:>10} |\n", cells[0],
+             cells[1], cells[2], cells[3], cells[4], cells[5], cells[6], cells[7]);
 }
 
 /// The drop-in's rows stand beside the very same calls on the provider.
@@ -74,7 +73,8 @@ void print_tables(const Suite& suite) {
   for (const Comparison& each : suite.comparisons) {
     if (std::exchange(family, each.family) != each.family) {
       fmt::print("\n");
-      print_line({each.family, "ours", "ours, scalar", "ours, from C", each.peer_name, "gain", "ours", each.peer_name});
+      print_line({each.family, "ours", "ours, scalar", "ours, from C", each.peer_name, "gain", "ours",
+                  each.peer_name});
       print_line({"---", "--:", "--:", "--:", "--:", "--:", "--:", "--:"});
     }
     print_line({each.row.name, cost_of(each.ours), cost_of(each.scalar), cost_of(each.from_c),
@@ -89,7 +89,9 @@ void print_json(const Suite& suite, bool scalar) {
   using Json = nlohmann::ordered_json;
   auto list = Json::array();
   const auto add = [&](const std::string& family, const std::string& row, std::array<double, 4> figures) {
-    const auto rounded = [](double value) { return value == 0 ? Json{} : Json(std::round(value * 100) / 100); };
+    const auto rounded = [](double value) {
+      return value == 0 ? Json{} : Json(std::round(value * 100) / 100);
+    };
     list.push_back({{"family", family},
                     {"row", row},
                     {"ours_insn", rounded(figures[0])},
@@ -112,7 +114,8 @@ void print_json(const Suite& suite, bool scalar) {
   add_rows(&Comparison::from_c, "-c");
   for (const Scaling& scaling : suite.scalings) {
     for (const auto* points : {&scaling.by_ring_size, &scaling.by_queue_pairs}) {
-      for (const ScalePoint& point : *points) add(scaling.family + "-scale", point.name, {point.instructions});
+      for (const ScalePoint& point : *points)
+        add(scaling.family + "-scale", point.name, {point.instructions});
     }
   }
   fmt::print("{}\n", list.dump(2));

@@ -28,8 +28,9 @@ class Requests {
   }
 
  private:
-  using Kind = std::tuple_element_t<
-      value_of(row.work), std::tuple<Write, Write, Send, Datagram, Receive, Receive, Read, FetchAdd, CompareSwap, Request>>;
+  using Kind =
+      std::tuple_element_t<value_of(row.work), std::tuple<Write, Write, Send, Datagram, Receive, Receive,
+                                                          Read, FetchAdd, CompareSwap, Request>>;
 
   // The atomics leave their target as it is, so each brings back the bytes that a read would.
   Kind make(u32 index) {
@@ -51,7 +52,9 @@ class Requests {
         lists_[index][part] = {near.address + offset, length, near.key};
       }
       constexpr std::array operations{Operation::write, Operation::send, Operation::read};
-      return {transfer.id, operations.at(value_of(transfer.verb)), flags, lists_[index].data(), row.gather(), 0, far};
+      return {
+          transfer.id, operations.at(value_of(transfer.verb)), flags, lists_[index].data(), row.gather(), 0,
+          far};
     } else {
       return {transfer.id, near, far};
     }

@@ -14,7 +14,18 @@ inline constexpr u32 queue_depth = 256;
 inline constexpr u32 cq_entries = 512;
 
 /// `mixed` takes turns between writes, sends and reads, each with a gather list.
-enum class Work : u8 { write, inline_write, inline_send, datagram, receive, shared_receive, read, fetch_add, compare_swap, mixed };
+enum class Work : u8 {
+  write,
+  inline_write,
+  inline_send,
+  datagram,
+  receive,
+  shared_receive,
+  read,
+  fetch_add,
+  compare_swap,
+  mixed
+};
 
 inline constexpr u32 inline_length = 32;
 
@@ -36,7 +47,9 @@ struct Row {
     return work == Work::inline_write || work == Work::inline_send ? inline_length : 0;
   }
   [[nodiscard]] constexpr u32 gather() const { return work == Work::mixed ? 3 : 1; }
-  [[nodiscard]] constexpr bool receives() const { return work == Work::receive || work == Work::shared_receive; }
+  [[nodiscard]] constexpr bool receives() const {
+    return work == Work::receive || work == Work::shared_receive;
+  }
   [[nodiscard]] constexpr bool posts() const {
     return part == Part::post || part == Part::fill_and_post || part == Part::poll_and_post;
   }
@@ -87,7 +100,8 @@ inline constexpr Row empty_row{"nothing", Work::write, Part::nothing, 1};
 
 enum class Verb : u8 { write, send, read, fetch_add, compare_swap, receive };
 
-/// One message, between two offsets of a row's memory: its source bytes come first, then a slot for each target.
+/// One message, between two offsets of a row's memory: its source bytes come first, then a slot for each
+/// target.
 struct Transfer {
   u64 id;
   u64 from;

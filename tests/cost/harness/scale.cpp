@@ -22,8 +22,8 @@ class Writers {
         region_{pd_.register_memory(words_, Access::local_write | Access::remote_write)},
         cq_{device.create_cq({.depth = cq_depth})} {
     for (u32 index = 0; index < queue_pairs; ++index) {
-      QueuePair& qp =
-          qps_.emplace_back(pd_.create_rc({.cq = cq_, .allow = Access::remote_write, .sizes = {send_depth, 1}}));
+      QueuePair& qp = qps_.emplace_back(
+          pd_.create_rc({.cq = cq_, .allow = Access::remote_write, .sizes = {send_depth, 1}}));
       qp.connect(qp.endpoint());
     }
     for (u32 index = 0; index < burst; ++index)
@@ -38,7 +38,8 @@ class Writers {
   }
 
   u64 poll_burst() {
-    const u64 steps = count_steps([&] { require(cq_.poll(completions_) == burst, "a burst of completions"); });
+    const u64 steps =
+        count_steps([&] { require(cq_.poll(completions_) == burst, "a burst of completions"); });
     for (const Completion& completion : completions_) check(completion);
     return steps;
   }
@@ -126,8 +127,8 @@ class SmallQueues {
     std::set<u64> lines;
     for (u32 round = 0; round < rounds; ++round) {
       lines.merge(lines_written([&] {
-        require(own_.post(Receive{0, slice_}) && srq_.post(Receive{0, slice_}) && own_.post(Send{0, slice_}) &&
-                    sharing_.post(Send{0, slice_}),
+        require(own_.post(Receive{0, slice_}) && srq_.post(Receive{0, slice_}) &&
+                    own_.post(Send{0, slice_}) && sharing_.post(Send{0, slice_}),
                 "small queues to take a request each");
       }));
       run_card(device_);
@@ -170,7 +171,8 @@ Scaling measure_scaling(const std::string& family, const std::string& model) {
   Scaling scaling{.family = family};
   count_shared_lines(*device, scaling);
   for (const u32 entries : {64, 1024, 16384}) scaling.by_ring_size.push_back(with_ring_of(*device, entries));
-  for (const u32 count : {10, 1000, 10000}) scaling.by_queue_pairs.push_back(with_queue_pairs(*device, count));
+  for (const u32 count : {10, 1000, 10000})
+    scaling.by_queue_pairs.push_back(with_queue_pairs(*device, count));
   require(device->model()->broken_rules().empty(), "no broken rule");
   return scaling;
 }

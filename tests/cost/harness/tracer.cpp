@@ -160,7 +160,8 @@ std::set<u64> lines_written(const std::function<void()>& region) {
   std::set<u64> lines;
   for (const Step& step : steps) {
     for (const u64 address : decode(step).written) {
-      if (!stack.contains(address) && !doorbells.contains(address)) lines.insert(round_down(address, cache_line_bytes));
+      if (!stack.contains(address) && !doorbells.contains(address))
+        lines.insert(round_down(address, cache_line_bytes));
     }
   }
   return lines;

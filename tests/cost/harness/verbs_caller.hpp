@@ -77,11 +77,11 @@ class VerbsCaller : public Context {
     receives_[index] = {transfer.id, ends_list ? nullptr : &receives_[index + 1], pieces_[index].data(), 1};
     if (row.receives()) return;
 
-    constexpr std::array opcodes{IBV_WR_RDMA_WRITE, IBV_WR_SEND, IBV_WR_RDMA_READ, IBV_WR_ATOMIC_FETCH_AND_ADD,
-                                 IBV_WR_ATOMIC_CMP_AND_SWP};
+    constexpr std::array opcodes{IBV_WR_RDMA_WRITE, IBV_WR_SEND, IBV_WR_RDMA_READ,
+                                 IBV_WR_ATOMIC_FETCH_AND_ADD, IBV_WR_ATOMIC_CMP_AND_SWP};
     ibv_send_wr& send = sends_[index];
-    send = {transfer.id, ends_list ? nullptr : &sends_[index + 1], pieces_[index].data(), row.gather(),
-            opcodes.at(value_of(transfer.verb)), IBV_SEND_SIGNALED};
+    send = {transfer.id,  ends_list ? nullptr : &sends_[index + 1], pieces_[index].data(),
+            row.gather(), opcodes.at(value_of(transfer.verb)),      IBV_SEND_SIGNALED};
     if (row.inline_bytes() > 0) send.send_flags |= IBV_SEND_INLINE;
     const u64 far = this->remote_address_ + transfer.far();
     if (row.work == Work::datagram) {

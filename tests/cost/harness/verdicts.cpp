@@ -60,32 +60,37 @@ void judge(Verdicts& verdicts, const Comparison& each) {
   }
   if (least_gain != 0) {
     verdicts.add(subject, ours > 0 && each.gain(&Subject::instructions) >= least_gain,
-                 fmt::format("{} times fewer instructions than the peer ({:.1f} against {:.1f})", least_gain, ours,
-                             each.best_peer(&Subject::instructions)));
+                 fmt::format("{} times fewer instructions than the peer ({:.1f} against {:.1f})", least_gain,
+                             ours, each.best_peer(&Subject::instructions)));
   }
   if (each.drop_in.test) {
-    verdicts.add(subject, each.drop_in.instructions > 0 && each.drop_in.instructions <= each.peer.instructions,
+    verdicts.add(subject,
+                 each.drop_in.instructions > 0 && each.drop_in.instructions <= each.peer.instructions,
                  fmt::format("no more instructions than the peer through the drop-in ({:.1f} against {:.1f})",
                              each.drop_in.instructions, each.peer.instructions));
   }
-  verdicts.add(subject, each.from_c.instructions > 0 && each.from_c.instructions <= ours + most_added_by_c(ours),
+  verdicts.add(subject,
+               each.from_c.instructions > 0 && each.from_c.instructions <= ours + most_added_by_c(ours),
                fmt::format("little more from C ({:.1f} against {:.1f})", each.from_c.instructions, ours));
   verdicts.add(subject,
-               is_bare(each, each.ours.specials) && is_bare(each, each.scalar.specials) && shows_the_tracer_works(each),
+               is_bare(each, each.ours.specials) && is_bare(each, each.scalar.specials) &&
+                   shows_the_tracer_works(each),
                fmt::format("no lock, fence, system call or spare MMIO (ours {}; scalar {}; peer {})",
-                           per_call(each.ours.specials), per_call(each.scalar.specials), per_call(each.peer.specials)));
+                           per_call(each.ours.specials), per_call(each.scalar.specials),
+                           per_call(each.peer.specials)));
 }
 
 void judge(Verdicts& verdicts, const Scaling& scaling) {
   for (const auto* points : {&scaling.by_ring_size, &scaling.by_queue_pairs}) {
     const auto [least, most] = std::ranges::minmax(*points, {}, &ScalePoint::instructions);
-    verdicts.add(scaling.family, least.instructions > 0 && most.instructions <= least.instructions * most_spread_at_scale,
-                 fmt::format("flat from {} to {} ({:.1f} to {:.1f})", points->front().name, points->back().name,
-                             least.instructions, most.instructions));
+    verdicts.add(scaling.family,
+                 least.instructions > 0 && most.instructions <= least.instructions * most_spread_at_scale,
+                 fmt::format("flat from {} to {} ({:.1f} to {:.1f})", points->front().name,
+                             points->back().name, least.instructions, most.instructions));
   }
   verdicts.add(scaling.family, scaling.lines_written > 0 && scaling.lines_shared == 0,
-               fmt::format("separate queues write no common cache line (each {}, in common {})", scaling.lines_written,
-                           scaling.lines_shared));
+               fmt::format("separate queues write no common cache line (each {}, in common {})",
+                           scaling.lines_written, scaling.lines_shared));
 }
 
 }  // namespace

@@ -73,7 +73,8 @@ std::vector<std::string> Bench::take_broken_rules(bool was_stopped) {
   with_card([&](model::Card& card) {
     model::RuleLog& rules = card.world().rules();
     // A card that is cut off can fill the log, but not hide this one.
-    if (rules.count(model::pci_rules.dma_unmapped.name) > 0 && rules.reports().size() == model::RuleLog::capacity) {
+    if (rules.count(model::pci_rules.dma_unmapped.name) > 0 &&
+        rules.reports().size() == model::RuleLog::capacity) {
       broken.emplace_back(model::pci_rules.dma_unmapped.name);
     }
     for (const model::Report& report : rules.reports()) {

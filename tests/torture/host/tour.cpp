@@ -101,8 +101,9 @@ void connect_by_address(Tour& tour) {
   Tour::Held& held = tour.held;
   held.caller = held.pd.create_rc({.cq = held.cq, .sizes = few});
   held.callee = held.pd.create_rc({.cq = held.cq, .allow = all_rights, .sizes = few});
-  held.outgoing = held.manager.connect(held.caller, {.address = SocketAddress{Bench::own_ip().address, service_port}},
-                                       {.private_data = "hello"});
+  held.outgoing =
+      held.manager.connect(held.caller, {.address = SocketAddress{Bench::own_ip().address, service_port}},
+                           {.private_data = "hello"});
   held.incoming = next_request(held.manager, held.caller.number());
   held.incoming.accept(held.callee);
   held.outgoing.wait_established(patience);
