@@ -7,7 +7,7 @@
 namespace barehca::conformance {
 namespace {
 
-constexpr const char* usage =
+constexpr const char* help =
     R"(usage: conformance [--device NAME] [--peer NAME] [--scalar] [--seed N] [--gtest_...]
   --device NAME  the card to test: a PCI address, or a model (the default is model:sinai)
   --peer NAME    a card cabled to it; without one, traffic loops back within the card's port
@@ -47,7 +47,7 @@ int main(int argc, char** argv) try {
   using namespace barehca::conformance;
   testing::InitGoogleTest(&argc, argv);
   if (!parse_arguments(argc, argv)) {
-    std::cerr << usage;
+    std::cerr << help;
     return 2;
   }
   for (const auto offer : conditional_tests()) offer();

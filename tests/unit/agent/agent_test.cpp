@@ -17,7 +17,7 @@ using mad::Mad;
 using mad::Method;
 
 constexpr Class other_class{0x30};
-constexpr agent::Patience patience{.timeout = 50ms, .attempts = 3};
+constexpr agent::Patience brief_patience{.timeout = 50ms, .attempts = 3};
 
 class Agent : public Cabled {
  protected:
@@ -36,7 +36,7 @@ class Agent : public Cabled {
   std::optional<Mad> ask(const Mad& request, const Route& route) {
     bool answered = false;
     std::optional<Mad> result;
-    agent_of(low).request(request, route, patience, [&](const Mad* response) {
+    agent_of(low).request(request, route, brief_patience, [&](const Mad* response) {
       answered = true;
       if (response != nullptr) result = *response;
     });
@@ -130,7 +130,7 @@ TEST_F(Agent, GivesUpAfterItsLastAttempt) {
   u32 attempts = 0;
   agent_of(high).serve(other_class, [&](const Mad&, const Route&) { return ++attempts != 0; });
   EXPECT_FALSE(ask(mad::make_request(other_class, Method::get, Attribute{1}), to_high(1)));
-  EXPECT_EQ(attempts, patience.attempts);
+  EXPECT_EQ(attempts, brief_patience.attempts);
 }
 
 TEST_F(Agent, MakesAnEventOfEachThingThatAManagerChanges) {
@@ -207,10 +207,10 @@ TEST_F(Agent, IgnoresAndCountsRequestsWithoutTheMKey) {
 
   EXPECT_FALSE(ask(get, route));
   EXPECT_FALSE(ask(set, route));
-  EXPECT_EQ(dropped(), 2 * patience.attempts);
+  EXPECT_EQ(dropped(), 2 * brief_patience.attempts);
   port = ask(get.set(header.m_key, key), route).value().part<mad::PortInfo>(mad::data_offset);
   EXPECT_EQ(port.get(mad::port_info.lid), route.lid);
-  EXPECT_EQ(port.get(mad::port_info.m_key_violations), 2 * patience.attempts);
+  EXPECT_EQ(port.get(mad::port_info.m_key_violations), 2 * brief_patience.attempts);
 }
 
 TEST_F(Agent, DropsAndCountsMalformedHeaders) {
