@@ -52,7 +52,11 @@ void ArpChannel::send(const ipoib::Arp& packet, const Address& address, Qpn qpn)
   const u32 offset = depth * slot_size_ + slot * frame_size;
   ipoib::write_header(&buffers_[offset], ipoib::type_arp);
   ipoib::write_arp(&buffers_[offset + ipoib::header_size], packet);
-  destinations_[slot] = pd_.create_address(address, port_.number());
+  try {
+    destinations_[slot] = pd_.create_address(address, port_.number());
+  } catch (const Error&) {
+    return port_.agent().count_dropped();  // the program may hold all that the card has
+  }
   const Datagram datagram{.from = region_.slice(offset, frame_size),
                           .to = destinations_[slot].to(qpn, group_->qkey)};
   sends_posted_ += qp_.post(datagram).count;

@@ -2,6 +2,7 @@
 
 #include "lib/ipoib/groups.hpp"
 #include "lib/subnet/addresses.hpp"
+#include "lib/verbs/device_object.hpp"
 
 namespace barehca::subnet {
 namespace {
@@ -24,6 +25,7 @@ void IpPort::set(const std::optional<IpInterface>& ip) {
   }
   ip_ = ip;
   announced_ = false;
+  obstacle_.reset();
   neighbours_.clear();
 }
 
@@ -46,6 +48,7 @@ void IpPort::resolve(const IpAddress& address, Timeout timeout, Callback<Gid> do
 
 void IpPort::fail_all(const Error& error) {
   channel_.reset();
+  obstacle_.reset();
   waiters_.fail_all(error);
 }
 
@@ -54,12 +57,13 @@ Instant IpPort::progress(Instant now) {
   const Instant next_request = channel_ ? ask(now) : Instant::max();
   waiters_.expire(now, [this](u32 address) { return explain_timeout(address); });
   std::erase_if(asking_, [this](const auto& entry) { return !waiters_.contains(entry.first); });
-  return is_drained ? std::min(next_request, waiters_.next_deadline()) : now;
+  if (!is_drained) return now;
+  return std::min({next_request, waiters_.next_deadline(), obstacle_ ? retry_at_ : Instant::max()});
 }
 
 /// False if more may have arrived.
 bool IpPort::serve(Instant now) {
-  follow_broadcast_group();
+  if (!obstacle_ || now >= retry_at_) follow_broadcast_group(now);
   if (!channel_->group()) {
     announced_ = false;
     neighbours_.clear();
@@ -70,7 +74,8 @@ bool IpPort::serve(Instant now) {
   return channel_->receive([&](const Arp& packet, const Address& back) { take(packet, back, now); });
 }
 
-void IpPort::follow_broadcast_group() {
+/// The port or the card may have no room for another group. That can last, so it must not hold up the rest.
+void IpPort::follow_broadcast_group(Instant now) try {
   const u16 pkey = port_.pkey(0);
   const Gid gid = ipoib::broadcast_group(pkey);
   if (broadcast_ && broadcast_->group().gid() != gid) broadcast_.reset();
@@ -78,6 +83,14 @@ void IpPort::follow_broadcast_group() {
     broadcast_.emplace(groups_.find_or_add(gid, {.create = false}), false);
   }
   channel_->use(broadcast_ ? broadcast_->standing().group : std::nullopt);
+  obstacle_.reset();
+} catch (const Error& error) {
+  channel_->use(std::nullopt);
+  if (!obstacle_) {
+    port_.device().log(LogLevel::warning, "port {} cannot answer ARP yet: {}", port_.number(), error.what());
+  }
+  obstacle_ = error;
+  retry_at_ = now + longest_pause;
 }
 
 /// As RFC 826 has it, a stranger is remembered only if its packet is for us.
@@ -122,6 +135,7 @@ void IpPort::broadcast_request(u32 address) {
 
 Error IpPort::explain_timeout(u32 address) const {
   const std::string text = IpAddress::from_v4(address).text();
+  if (obstacle_) return *obstacle_;
   if (broadcast_ && broadcast_->standing().refusal) return *broadcast_->standing().refusal;
   if (broadcast_ && !broadcast_->standing().group) return port_.silence("resolve " + text);
   return port_.error(

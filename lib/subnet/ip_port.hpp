@@ -30,7 +30,7 @@ class IpPort : Immovable {
 
   [[nodiscard]] u32 own_address() const { return *ip_->address.v4(); }
   bool serve(Instant now);
-  void follow_broadcast_group();
+  void follow_broadcast_group(Instant now);
   void take(const ipoib::Arp& packet, const Address& back, Instant now);
   Instant ask(Instant now);
   void broadcast_request(u32 address);
@@ -41,6 +41,8 @@ class IpPort : Immovable {
   std::optional<IpInterface> ip_;
   std::optional<ArpChannel> channel_;
   std::optional<Member> broadcast_;
+  std::optional<Error> obstacle_;  // to using that group
+  Instant retry_at_{};
   bool announced_ = false;
   Neighbours neighbours_;
   Waiters<u32, Gid> waiters_;

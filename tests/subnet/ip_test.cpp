@@ -81,6 +81,22 @@ TEST_F(Ip, EndsWhenTheCardFails) {
   EXPECT_TRUE(fails([&] { resolve(); }, std::errc::io_error, ""));
 }
 
+TEST_F(Ip, WithNoRoomForTheBroadcastGroupSaysSoAndHoldsNothingElseUp) {
+  auto pd = low.create_pd();
+  auto cq = low.create_cq();
+  auto hog = pd.create_ud({.cq = cq});
+  const auto attach_all = [&] {
+    for (u32 number = 0;; ++number) hog.attach(numbered_group(number));
+  };
+  ASSERT_TRUE(fails(attach_all, std::errc::not_enough_memory, ""));
+  low.port(1).set_ip(IpInterface::parse("10.0.0.2/24"));
+  const auto resolve_high = [&] { return low.port(1).resolve(IpAddress::from_v4(ours), 2s); };
+  EXPECT_TRUE(fails(resolve_high, std::errc::not_enough_memory, "multicast"));
+  EXPECT_EQ(low.port(1).find_path(high.port(1).gid(), 1s).destination, high.port(1).gid());
+  hog = {};
+  EXPECT_EQ(resolve_high(), high.port(1).gid());
+}
+
 TEST_F(Ip, ComesFromTheEnvironment) {
   low = {};
   setenv("BAREHCA_IP", "10.0.0.2/99", 1);
