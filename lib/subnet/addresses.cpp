@@ -18,6 +18,18 @@ std::string excerpt(std::string_view text) {
   return printable(text.substr(0, longest)) + (text.size() > longest ? "..." : "");
 }
 
+/// For the forms that people take for an address.
+const char* remedy_for(std::string_view text) {
+  const auto is_padded = [](std::string_view part) { return part.size() > 1 && part[0] == '0'; };
+  if (text.find('/') != std::string_view::npos) return "leave the prefix length out here";
+  if (text.find_first_of("[%") != std::string_view::npos) return "leave out any brackets and zone";
+  if (text.find_first_not_of("0123456789.") == std::string_view::npos &&
+      std::ranges::any_of(split(text, '.'), is_padded)) {
+    return "leave out the leading zeros, which some programs read as octal";
+  }
+  return "write one as in 10.0.0.1, since names are not looked up";
+}
+
 u32 host_bits(u8 prefix_length) { return static_cast<u32>((u64{1} << (v4_bits - prefix_length)) - 1); }
 
 bool is_unicast(u32 address, u8 prefix_length) {
@@ -58,7 +70,8 @@ IpAddress IpAddress::parse(std::string_view text) {
     }
     if (IpAddress address; inet_pton(AF_INET6, terminated.c_str(), address.bytes.data()) == 1) return address;
   }
-  fail(std::errc::invalid_argument, "'{}' is not an IP address; write one as in 10.0.0.1", excerpt(text));
+  fail(std::errc::invalid_argument, "'{}' is not an IP address; {}", excerpt(text),
+       remedy_for(text.substr(0, INET6_ADDRSTRLEN)));
 }
 
 std::string IpAddress::text() const {

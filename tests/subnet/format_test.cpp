@@ -175,6 +175,7 @@ TEST(IpText, ReadsWhatPeopleType) {
   EXPECT_EQ(IpAddress::parse("::FFFF:10.0.0.1").text(), "10.0.0.1");
   EXPECT_EQ(IpAddress::parse("FE80::1").text(), "fe80::1");
   EXPECT_FALSE(IpAddress::parse("fe80::1").v4());
+  EXPECT_EQ(IpAddress::parse("fe80:0000:0000:0000:0002:c902:0024:f635\n").bytes, gid("fe80::2:c902:24:f635"));
   EXPECT_TRUE(IpAddress::parse("0.0.0.0").is_any() && IpAddress::parse("::").is_any());
   EXPECT_FALSE(IpAddress::parse("::1").is_any());
   EXPECT_EQ(IpInterface::parse(" 192.168.7.255 / 16\r\n").text(), "192.168.7.255/16");
@@ -188,6 +189,10 @@ TEST(IpText, NamesWhatIsWrong) {
       {"10.0.0.256/24", "not an IP"},
       {std::string{"10.0.0.1\0/24", 12}, "not an IP"},
       {std::string(9999, '1'), "111...'"},
+      {"010.000.000.001/24", "leading zeros"},
+      {"localhost/24", "names are not looked up"},
+      {"[fe80::1]/64", "brackets"},
+      {"10.0.0.1/255.255.255.0", "from 1 to 32"},
       {"10.0.0.1", "as in 10.0.0.1/24"},
       {"10.0.0.1/", "from 1 to 32"},
       {"10.0.0.1/0", "from 1 to 32"},
@@ -201,6 +206,8 @@ TEST(IpText, NamesWhatIsWrong) {
   for (const auto& entry : cases) {
     EXPECT_TRUE(fails([&] { IpInterface::parse(entry.first); }, std::errc::invalid_argument, entry.second));
   }
+  EXPECT_TRUE(
+      fails([] { IpAddress::parse("10.0.0.1/24"); }, std::errc::invalid_argument, "prefix length out"));
   EXPECT_TRUE(
       fails([] { IpInterface::parse("fd00::1/64"); }, std::errc::address_family_not_supported, "IPv6"));
 }
