@@ -15,8 +15,6 @@ bool has_news(const Membership& membership) {
   return poll(&watched, 1, 0) == 1;
 }
 
-u8* record_in(Mad& packet) { return &packet.bytes[sa::record_offset]; }
-
 Gid group_in(const Mad& packet) {
   return sa::gid_at(sa::record_of<MemberLayout>(packet), MemberLayout::group_offset);
 }

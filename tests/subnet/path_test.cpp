@@ -8,8 +8,6 @@ using sa::path;
 
 constexpr Gid nobody{0xfe, 0x80, 0, 0, 0, 0, 0, 0, 1, 2, 3, 4, 5, 6, 7, 8};
 
-u8* record_in(Mad& packet) { return &packet.bytes[sa::record_offset]; }
-
 bool grant_path(Mad& response) {
   path.destination_lid.write(record_in(response), Lid{77});
   path.source_lid.write(record_in(response), Lid{2});

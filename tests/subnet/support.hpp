@@ -17,6 +17,8 @@ inline const Gid broadcast = ipoib::broadcast_group(mad::default_pkey);
 
 inline Gid numbered_group(u32 number) { return ipoib::ipv4_group(mad::default_pkey, number); }
 
+inline u8* record_in(Mad& packet) { return &packet.bytes[sa::record_offset]; }
+
 inline u64 dropped_by(const Device& device) { return device.usage().management_packets_dropped; }
 
 /// Whether `action` throws an Error with that code, and with `words` in its message.

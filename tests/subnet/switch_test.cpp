@@ -7,7 +7,7 @@ namespace barehca::test {
 namespace {
 
 const DeviceOptions passive{.subnet_manager = false};
-const Gid news = numbered_group(7);
+const Gid alerts = numbered_group(7);
 
 Device open(const DeviceOptions& options = {}) {
   Device device = Device::open("model:sinai,switch=subnet", options);
@@ -46,38 +46,38 @@ TEST(OnASwitch, NewcomersAreFoundAtOnceAndTheDepartedAreNot) {
 
 TEST(OnASwitch, ASuccessorAnswersAndKeepsEveryGroupsLidAndQkey) {
   Device first = open(), second = open(), third = open(passive);
-  Membership made = second.port(1).join(news, {.qkey = 99});
+  Membership made = second.port(1).join(alerts, {.qkey = 99});
   const Group group = made.wait(patience);
-  Membership joined = third.port(1).join(news);
+  Membership joined = third.port(1).join(alerts);
   ASSERT_EQ(joined.wait(patience), group);
   made = {};
 
   first = {};
   EXPECT_EQ(lid_found(second, third), third.port(1).info().lid);
-  EXPECT_EQ(once_it_exists(second, news), group);
+  EXPECT_EQ(once_it_exists(second, alerts), group);
   EXPECT_EQ(joined.poll(), group);
   Socket from{second, group.qkey}, to{third, group.qkey};
-  to.qp.attach(news);
+  to.qp.attach(alerts);
   from.send(group, {1});
   EXPECT_EQ(to.receive(), Socket::Payload{1});
 }
 
 TEST(OnASwitch, MembersJoinAManagerThatComesAfterATimeWithNone) {
   Device manager = open();
-  const Device member = open(passive);
-  Membership membership = member.port(1).join(news);
+  const Device joiner = open(passive);
+  Membership membership = joiner.port(1).join(alerts);
   const Group group = membership.wait(patience);
   manager = {};
   manager = open();
-  EXPECT_EQ(once_it_exists(manager, news), group);
+  EXPECT_EQ(once_it_exists(manager, alerts), group);
 }
 
 TEST(OnASwitch, AGroupGoesWithAMemberThatNeverLeft) {
-  const Device manager = open(), member = open(passive);
-  Membership membership = member.port(1).join(news, {.qkey = 99});
+  const Device manager = open(), joiner = open(passive);
+  Membership membership = joiner.port(1).join(alerts, {.qkey = 99});
   membership.wait(patience);
-  member.model()->pull_cable(1);
-  const auto probe = [&] { manager.port(1).join(news, {.create = false}).wait(patience); };
+  joiner.model()->pull_cable(1);
+  const auto probe = [&] { manager.port(1).join(alerts, {.create = false}).wait(patience); };
   const auto is_gone = [&] { return bool{fails(probe, std::errc::connection_refused, "no such group")}; };
   EXPECT_TRUE(inside(manager).wait_until(is_gone, patience));
 }
