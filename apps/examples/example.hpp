@@ -6,7 +6,6 @@
 
 #include <algorithm>
 #include <barehca/barehca.hpp>
-#include <barehca/connection.hpp>
 #include <cstring>
 #include <iostream>
 #include <vector>

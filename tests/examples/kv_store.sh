@@ -8,8 +8,9 @@ with_server() {
   on_fabric "$1" 'kv-store serve 10.0.0.1/24 & ask() { kv-store ask "10.0.0.$1/24" 10.0.0.1 "${@:2}"; }; '"$2" "${@:3}"
 }
 
-run_example_of kv-store
+on_fabric sinai "$(example_of kv-store)"
 check "the example in --help" gave blue
+check_manual kv-store 'A key-value store'
 
 for profile in sinai tavor cx3; do
   with_server $profile 'ask 2 a=1 b=2 a=3 empty= && ask 3 a empty b'

@@ -10,12 +10,13 @@ eal="--no-huge -m 256 --no-pci --no-shconf --no-telemetry"
 # checked WORKER:PEER...
 checked() {
   local pair
-  ((status == 0 && $(grep -c '^worker' "$out") == $#)) || return
+  ((status == 0 && $(grep -c '^worker' "$out") == $#)) && ! said "broke a rule" || return
   for pair; do printed "^worker ${pair%:*} checked 10000 messages from worker ${pair#*:}$" || return; done
 }
 
-on_fabric sinai "$(LD_LIBRARY_PATH=$scratch lcore-pairs --help | sed "1,/^Example:$/d; s/-l 0-1/--lcores '(0-1)@($cores)'/")"
+on_fabric sinai "$(example_of lcore-pairs | sed "s/-l 0-1/--lcores '(0-1)@($cores)'/")"
 check "the example in --help" checked 0:1 1:0
+check_manual lcore-pairs 'One queue pair for each lcore'
 
 for profile in sinai tavor; do
   on_fabric $profile "lcore-pairs --lcores '(0,2,5)@($cores)' $eal"

@@ -6,8 +6,9 @@ source "$(dirname "$0")/harness.sh"
 receive='streamer receive 10.0.0.1/24'
 send='streamer send 10.0.0.2/24 10.0.0.1'
 
-run_example_of streamer
+on_fabric sinai "$(example_of streamer)"
 check "the example in --help" gave 100000
+check_manual streamer 'A streamer'
 
 # Several times round the ring.
 head -c 5000000 /dev/urandom >"$home/sent"
