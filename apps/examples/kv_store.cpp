@@ -1,7 +1,7 @@
 // A key-value store whose lookups are RDMA reads, so that they cost the server's CPU nothing.
 #include <map>
 
-#include "example.hpp"
+#include "apps/examples/example.hpp"
 
 namespace example {
 namespace {

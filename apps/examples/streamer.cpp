@@ -1,7 +1,7 @@
 // A pipe between two hosts. The sender writes into a ring in the receiver's memory, and both sleep when idle.
 #include <unistd.h>
 
-#include "example.hpp"
+#include "apps/examples/example.hpp"
 
 namespace example {
 namespace {
