@@ -41,7 +41,7 @@ void hand_over_request(Event& event) {
 void on_request(Host& host, ConnectionEvent& arrival) {
   const ConnectionInfo info = arrival.request.info();
   Id* const listener = listener_for(host, info);
-  if (listener == nullptr || listener->requests.size() >= listener->backlog) return;
+  if (listener == nullptr || listener->requests.size() >= backlog_limit) return;
 
   auto id = std::make_shared<Id>(host, listener->queue, listener->ps, listener->qp_type, nullptr);
   id->attach();

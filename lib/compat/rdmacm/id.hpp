@@ -76,7 +76,6 @@ struct Id : rdma_cm_id, std::enable_shared_from_this<Id>, Immovable {
   std::optional<std::uint8_t> ack_timeout;
 
   std::shared_ptr<Service> service;
-  std::size_t backlog = 0;
   std::set<Id*> requests;                       ///< Those that the program has not taken yet.
   Id* listener = nullptr;                       ///< While this is one of those.
   std::optional<ibv_qp_init_attr> qp_template;  ///< For rdma_get_request().

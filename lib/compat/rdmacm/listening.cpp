@@ -7,16 +7,13 @@
 namespace barehca::rdmacm {
 namespace {
 
-/// Linux's limit, which a program also gets by asking for 0.
-constexpr int most_backlog = 1024;
-
 std::shared_ptr<Service> start_service(Id& id) {
   const std::uint64_t number = service_id(id.ps, id.source.port);
   if (const auto others = id.host.bindings.listeners(number); !others.empty()) {
     require(others.front()->qp_type == id.qp_type, EADDRINUSE);
     return others.front()->service;
   }
-  ListenOptions options{.transport = id.transport(), .backlog = most_backlog};
+  ListenOptions options{.transport = id.transport(), .backlog = backlog_limit};
   if (id.source.is_gid()) {
     options.service_id = number;
   } else {
@@ -80,13 +77,12 @@ int rdma_bind_addr(rdma_cm_id* id, sockaddr* addr) {
   return control(id, [&](Id& unbound) { bind_id(unbound, Place::of(addr)); });
 }
 
-int rdma_listen(rdma_cm_id* id, int backlog) {
+int rdma_listen(rdma_cm_id* id, int /*backlog*/) {
   return control(id, [&](Id& listener) {
     if (listener.stage == Stage::idle) bind_id(listener, {});
     require(listener.stage == Stage::bound);
     listener.host.bindings.require_alone(listener);
     listener.service = start_service(listener);
-    listener.backlog = backlog > 0 ? std::min(backlog, most_backlog) : most_backlog;
     listener.stage = Stage::listening;
   });
 }

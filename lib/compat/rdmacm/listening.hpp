@@ -5,6 +5,10 @@
 
 namespace barehca::rdmacm {
 
+/// How many requests may wait for a listener; Linux's limit. A program's own, smaller backlog does not count:
+/// Linux leaves a request beyond that unanswered until there is room, so its client only waits.
+inline constexpr std::uint32_t backlog_limit = 1024;
+
 /// Whether that is a loopback address or the card's own.
 bool is_own(const Host& host, const Place& place);
 

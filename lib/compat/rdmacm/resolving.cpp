@@ -45,7 +45,7 @@ Host::Lookup other_address_lookup(const Id& id, Timeout patience) {
   return [&directory = id.host.directory, to = id.destination, space = id.ps, patience](Port& port) {
     const std::optional<Gid> gid = directory.find(to.ip, service_id(space, to.port));
     if (gid) return address_found(*gid);
-    if (!port.ip()) warn_of_missing_address("reach", to);
+    if (!port.ip() && to.ip.v4()) warn_of_missing_address("reach", to);
     require(port.ip() && to.ip.v4(), ENETUNREACH);
     return address_found(port.resolve(to.ip, patience));
   };

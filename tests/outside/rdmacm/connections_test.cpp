@@ -129,18 +129,20 @@ TEST_F(Connections, AProgramMayMoveItsQueuePairsItself) {
   must(ibv_destroy_cq(cq));
 }
 
-TEST_F(Connections, RequestsBeyondTheBacklogAreRejectedAndTheRestWhenTheListenerGoes) {
+TEST_F(Connections, AFloodOfRequestsWaitsUpToTheLimitAndIsRejectedWhenTheListenerGoes) {
+  constexpr std::uint32_t limit = 1024;
   rdma_cm_id* const listener = make_listener(RDMA_PS_TCP, 2);
-  const std::array three{resolved(listener), resolved(listener), resolved(listener)};
-  for (rdma_cm_id* client : three) {
-    make_qp(client);
-    must(rdma_connect(client, nullptr));
+  rdma_cm_id* last = nullptr;
+  for (std::uint32_t sent = 0; sent <= limit; ++sent) {
+    ASSERT_FALSE(becomes_readable(clients->fd, 0)) << "after " << sent;
+    rdma_conn_param terms{.qp_num = 0x1000 + sent};
+    last = resolved(listener);
+    must(rdma_connect(last, &terms));
   }
-  EXPECT_EQ(expect(clients, RDMA_CM_EVENT_REJECTED).id, three[2]);
-  EXPECT_FALSE(becomes_readable(clients->fd, 0));
+  EXPECT_EQ(expect(clients, RDMA_CM_EVENT_REJECTED).id, last);
   destroy(listener);
   EXPECT_FALSE(becomes_readable(servers->fd, 0));
-  for (int i = 0; i < 2; ++i) expect(clients, RDMA_CM_EVENT_REJECTED);
+  for (std::uint32_t i = 0; i < limit; ++i) expect(clients, RDMA_CM_EVENT_REJECTED);
 }
 
 TEST_F(Connections, AChannelNeedNotBlockAndDestroyingAnIdWaitsForItsAcknowledgements) {
