@@ -60,3 +60,4 @@ test('rdmacm-drop-in-alone', rdmacm_test,
 
 # For the lab's mckey.
 gated_sleep = shared_module('gated-sleep', 'gated_sleep.c', override_options: ['b_sanitize=none'])
+lab_suites += {'rdmacm': [['sinai,cx3'], [barehca_exe, drop_ins, gated_sleep]]}

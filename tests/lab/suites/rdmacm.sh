@@ -44,6 +44,14 @@ serve() {
   wait_until is_serving "$1"
 }
 
+# The process is a shell, whose only child is the time limit around the program.
+end_server() {
+  local child
+  read -r child _ <"/proc/$1/task/$1/children" || true
+  [[ -z $child ]] || kill "$child"
+  wait "$1" || true
+}
+
 # What a client says if the server does not listen yet, or one side has yet to hear of the other's new port.
 readonly too_early='ADDR_ERROR|ROUTE_ERROR|REJECTED, error:? 8|UNREACHABLE, error: 1\b|blka 8'
 
@@ -53,7 +61,7 @@ call() {
   until output=$("$@" 2>&1); do
     echo "$* failed: $output"$'\n'"Its server said: $(<"$TMPDIR/server")"
     if ((--tries == 0)) || [[ ! $output =~ $too_early ]]; then
-      pkill --parent "$server"
+      end_server "$server"
       return 1
     fi
   done
@@ -89,6 +97,15 @@ check_without_opensm() {
 check_rping() {
   start_both
   in_both_directions rping_pair
+}
+
+# A program that fell back on Linux's stack would reach its peer without the cable.
+capture_rping() {
+  local requests arps
+  requests=$(captured infiniband.cm.req infiniband.cm.req.ip_cm.{sip4,dip4} | sort -u | xargs)
+  expect_equal "$requests" "$our_ip $linux_ip $linux_ip $our_ip"
+  arps=$(captured "arp.opcode == 2" arp.src.proto_ipv4 | sort -u | xargs)
+  expect_equal "$arps" "$our_ip $linux_ip"
 }
 
 # Their status is that of their last step, so what they print counts too.
@@ -127,8 +144,7 @@ check_write_bw() {
   serve on_barehca rping -s
   holder=$server
   serve on_linux "${write_bw[@]}"
-  pkill --parent "$holder"
-  wait "$holder" || true
+  end_server "$holder"
   write_once on_barehca "$linux_ip"
 }
 

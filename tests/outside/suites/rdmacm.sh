@@ -70,12 +70,19 @@ check_rdma_server() {
   expect_match "$output" "rdma_client: end 0.*rdma_server: end 0"
 }
 
-check_dtest() {
+# Takes the address that DAPL's configuration names. The client asks the server for it over TCP.
+dtest_pair() {
+  local dtest=(dtest -P ours -b 65536 -B 20) # by default it moves 16 GiB
   export DAT_OVERRIDE=$TMPDIR/dat.conf
-  echo 'ours u2.0 nonthreadsafe default libdaplofa.so.2 dapl.2.0 "127.0.0.1 0" ""' >"$DAT_OVERRIDE"
-  serve server dtest -P ours -s
-  call dtest -P ours -h 127.0.0.1
+  echo "ours u2.0 nonthreadsafe default libdaplofa.so.2 dapl.2.0 \"$1 0\" \"\"" >"$DAT_OVERRIDE"
+  serve server "${dtest[@]}" -s
+  call "${dtest[@]}" -h 127.0.0.1
   expect_match "$output" "contains: server RDMA read data.*PASSED.*contains: client RDMA read data.*PASSED"
+}
+
+check_dtest() {
+  dtest_pair 127.0.0.1
+  BAREHCA_IP=10.0.0.1/24 dtest_pair 10.0.0.1
 }
 
 # perftest gives up if it is descheduled at a bad moment while it measures the CPU's clock rate.
