@@ -36,6 +36,15 @@ std::optional<u64> service_id_beside(const bhca_socket_address* address, u64 ser
   return service_id;
 }
 
+/// A value without its bit would otherwise be ignored, and the program would get the device's limit.
+template <class T>
+std::optional<T> if_given(u32 bit, u32 value, const char* name) {
+  if (bit != 0) return narrow<T>(value, name);
+  if (value == 0) return std::nullopt;
+  fail(std::errc::invalid_argument, "options->{} is {}, but options->given leaves it out; set its bit there",
+       name, value);
+}
+
 bhca_private_data private_data_to_c(const std::string& data) {
   static_assert(sizeof(bhca_private_data::bytes) >= cm::Ready::room, "no message has more room");
   bhca_private_data result{.length = static_cast<u32>(data.size())};
@@ -66,18 +75,17 @@ ConnectionOptions read_options(const bhca_connection_options* options) {
     fail(std::errc::invalid_argument, "options->given is {:#x}, but the only fields are those in {:#x}",
          from.given, every_field);
   }
-  ConnectionOptions result{.private_data = private_data_of(from.private_data, from.private_bytes),
-                           .min_rnr_timer = narrow<u8>(from.min_rnr_timer, "min_rnr_timer"),
-                           .rnr_retry_count = narrow<u8>(from.rnr_retry_count, "rnr_retry_count"),
-                           .retry_count = narrow<u8>(from.retry_count, "retry_count"),
-                           .message_timeout = Timeout{from.message_timeout},
-                           .message_retries = narrow<u8>(from.message_retries, "message_retries")};
-  if ((from.given & BHCA_GIVEN_INITIATOR_DEPTH) != 0) result.initiator_depth = from.initiator_depth;
-  if ((from.given & BHCA_GIVEN_RESPONDER_RESOURCES) != 0)
-    result.responder_resources = from.responder_resources;
-  if ((from.given & BHCA_GIVEN_ACK_TIMEOUT) != 0)
-    result.ack_timeout = narrow<u8>(from.ack_timeout, "ack_timeout");
-  return result;
+  return {.private_data = private_data_of(from.private_data, from.private_bytes),
+          .initiator_depth =
+              if_given<u32>(from.given & BHCA_GIVEN_INITIATOR_DEPTH, from.initiator_depth, "initiator_depth"),
+          .responder_resources = if_given<u32>(from.given & BHCA_GIVEN_RESPONDER_RESOURCES,
+                                               from.responder_resources, "responder_resources"),
+          .ack_timeout = if_given<u8>(from.given & BHCA_GIVEN_ACK_TIMEOUT, from.ack_timeout, "ack_timeout"),
+          .min_rnr_timer = narrow<u8>(from.min_rnr_timer, "min_rnr_timer"),
+          .rnr_retry_count = narrow<u8>(from.rnr_retry_count, "rnr_retry_count"),
+          .retry_count = narrow<u8>(from.retry_count, "retry_count"),
+          .message_timeout = Timeout{from.message_timeout},
+          .message_retries = narrow<u8>(from.message_retries, "message_retries")};
 }
 
 Target read_target(const bhca_target* target) {

@@ -1,5 +1,7 @@
 #include "lib/cm/checks.hpp"
 
+#include <algorithm>
+
 #include "lib/base/fail.hpp"
 #include "lib/cm/ip_service.hpp"
 #include "lib/cm/messages.hpp"
@@ -23,6 +25,14 @@ void check_service(bool has_address, bool has_service_id) {
   fail(
       std::errc::invalid_argument, "{}; give one of them",
       has_address ? "address and service_id both name the service" : "neither address nor service_id is set");
+}
+
+void check_port_space(PortSpace space) {
+  constexpr std::array known{PortSpace::usual, PortSpace::ipoib, PortSpace::tcp, PortSpace::udp,
+                             PortSpace::ib};
+  if (std::ranges::find(known, space) != known.end()) return;
+  fail(std::errc::invalid_argument, "port_space is {:#x}; choose usual, tcp, udp, ib or ipoib",
+       value_of(space));
 }
 
 void check_number(const QpDescription& qp) {
@@ -64,14 +74,22 @@ void check_path(const DeviceInfo& device, const PathRecord& path) {
 
 void check_target(const DeviceInfo& device, const Target& target) {
   check_service(target.address.has_value(), target.service_id.has_value());
+  check_port_space(target.port_space);
   if (target.path) check_path(device, *target.path);
   if (!target.address) {
+    if (target.source) {
+      fail(std::errc::invalid_argument, "a request by service_id carries no IP address; leave source out");
+    }
     if (target.gid || target.path) return;
     fail(std::errc::invalid_argument,
          "a service_id does not say where the peer is; give its gid or a path too");
   }
   if (target.address->port == 0) {
     fail(std::errc::invalid_argument, "nobody listens on port 0; give the port of the peer's listener");
+  }
+  if (target.address->ip.is_any() && !target.gid && !target.path) {
+    fail(std::errc::invalid_argument, "{} names no host; give the peer's IP address, as in 10.0.0.2:{}",
+         target.address->text(), target.address->port);
   }
   if (target.source && !target.source->ip.is_any() &&
       target.source->ip.v4().has_value() != target.address->ip.v4().has_value()) {
@@ -84,6 +102,7 @@ void check_target(const DeviceInfo& device, const Target& target) {
 
 void check_listen(const ListenOptions& options) {
   check_service(options.address.has_value(), options.service_id.has_value());
+  check_port_space(options.port_space);
   verbs::name_of(options.transport);
   verbs::check_range("backlog", options.backlog, 1, longest_backlog);
 }

@@ -87,9 +87,13 @@ void Connection::wait_established(Timeout timeout) {
     fail(std::errc::invalid_argument,
          "a QpDescription's connection waits for the program; take its reply event, and call establish()");
   }
-  if (take_outcome(connection)) return;
-  // It cannot sleep on the manager's descriptor, which others' events may keep readable.
-  const auto decided = [&] { return connection.manager->has_events && take_outcome(connection); };
+  // It cannot go by the manager's descriptor: others' events may keep that readable, and another thread may
+  // take this connection's.
+  std::optional<u64> seen;
+  const auto decided = [&] {
+    const u64 arrivals = connection.manager->inbox.arrivals();
+    return std::exchange(seen, arrivals) != arrivals && take_outcome(connection);
+  };
   if (connection.manager->device->wait_until(decided, timeout) || take_outcome(connection)) return;
   fail(std::errc::timed_out, "no connection with {} yet; wait longer, or check that the peer accepts",
        cm::peer_text(info()));
@@ -99,7 +103,8 @@ void Connection::disconnect() {
   const ConnectionObject& connection = object_of(*this);
   connection.with_session([&](Session& session) {
     session.end(Cause::local);
-    if (const auto moved = connection.manager->moved.extract(connection.id)) moved.mapped().flush();
+    const auto moved = connection.manager->moved.extract(connection.id);
+    if (moved && !connection.manager->service()->engine().has_card_failed()) moved.mapped().flush();
   });
 }
 

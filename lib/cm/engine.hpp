@@ -35,6 +35,7 @@ class Engine : Immovable {
 
   void end_each(Cause cause, const std::function<bool(const ConnectionInfo&)>& affected);
   void note_card_failed();
+  [[nodiscard]] bool has_card_failed() const { return post_.card_failed; }
 
   /// Whether a peer has yet to confirm a disconnection.
   [[nodiscard]] bool is_disconnecting() const;

@@ -32,7 +32,7 @@ bool Engine::deliver(const Message& message, const Route& sender) {
   if (reply != nullptr && entry->session.state() == Session::State::request_sent) {
     end_stale({reply->offer.node, reply->offer.qpn});
   }
-  act(*entry, [&](Session& session) { session.receive(message); });
+  act(*entry, [&](Session& session) { session.receive(message, sender); });
   return true;
 }
 

@@ -6,6 +6,7 @@ namespace barehca::cm {
 
 void Inbox::push(ConnectionEvent event) {
   events_.push_back(std::move(event));
+  ++arrivals_;
   if (events_.size() == 1) on_change_(true);
 }
 

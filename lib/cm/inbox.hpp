@@ -1,5 +1,6 @@
 #pragma once
 
+#include <atomic>
 #include <barehca/connection.hpp>
 #include <deque>
 #include <functional>
@@ -23,7 +24,11 @@ class Inbox : Immovable {
 
   void drop(ConnectionId connection) noexcept;
 
+  /// How many events have come so far. It needs no lock.
+  [[nodiscard]] std::uint64_t arrivals() const noexcept { return arrivals_; }
+
  private:
+  std::atomic<std::uint64_t> arrivals_ = 0;
   std::function<void(bool)> on_change_;
   std::deque<ConnectionEvent> events_;
 };

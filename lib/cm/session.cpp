@@ -2,6 +2,7 @@
 #include "lib/cm/session.hpp"
 
 #include "lib/base/fail.hpp"
+#include "lib/cm/arrival.hpp"
 #include "lib/cm/times.hpp"
 
 namespace barehca::cm {
@@ -109,12 +110,20 @@ void Session::give_up() {
 }
 
 bool Session::is_from_peer(const Message& message, const Route& sender) const {
-  if (state_ == State::resolving || sender.port != route_.port || sender.lid != route_.lid) return false;
+  if (state_ == State::resolving || sender.port != route_.port) return false;
+  if (!same_partition(post_.mads.pkey(sender.port, sender.pkey_index), info_.path.pkey)) return false;
   if (std::holds_alternative<LookupReply>(message.body) != is_lookup()) return false;
+  // A peer that has been given a new LID disconnects from there.
+  const bool may_have_moved = peer_id_ != 0 && std::holds_alternative<DisconnectRequest>(message.body);
+  if (sender.lid != route_.lid && !may_have_moved) return false;
   return peer_id_ == 0 || message.sender_id == peer_id_;
 }
 
-void Session::receive(const Message& message) {
+void Session::receive(const Message& message, const Route& sender) {
+  if (const auto* request = std::get_if<DisconnectRequest>(&message.body)) {
+    if (take_leave(*request)) post_.answer(message, sender, DisconnectReply{});
+    return;
+  }
   std::visit(
       [&](const auto& body) {
         if constexpr (requires { this->on(body, message); }) this->on(body, message);
@@ -186,17 +195,18 @@ void Session::on(const Rejection& rejection, const Message& message) {
   enter_time_wait();
 }
 
-void Session::on(const DisconnectRequest& request, const Message& message) {
-  if (request.receiver_qpn != qp_.number || state_ == State::request_received) return;
+/// False if the request is not for this connection's queue pair.
+bool Session::take_leave(const DisconnectRequest& request) {
+  if (request.receiver_qpn != qp_.number || state_ == State::request_received) return false;
   if (state_ > State::disconnecting) {
     ++post_.counters.duplicates;
-  } else {
-    if (state_ == State::reply_sent) establish();  // the peer's word that it was ready has been lost
-    const Cause cause = state_ == State::disconnecting ? info_.cause : Cause::peer;
-    report_end(state_ >= State::established ? EventKind::disconnected : EventKind::rejected, cause);
-    enter_time_wait();
+    return true;
   }
-  post_.answer(message, route_, DisconnectReply{});
+  if (state_ == State::reply_sent) establish();  // the peer's word that it was ready has been lost
+  const Cause cause = state_ == State::disconnecting ? info_.cause : Cause::peer;
+  report_end(state_ >= State::established ? EventKind::disconnected : EventKind::rejected, cause);
+  enter_time_wait();
+  return true;
 }
 
 void Session::on(const DisconnectReply& /*reply*/, const Message& /*message*/) {

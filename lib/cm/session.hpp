@@ -49,7 +49,7 @@ class Session : Immovable {
   void release();
 
   // What the peer and the clock do.
-  void receive(const Message& message);
+  void receive(const Message& message, const Route& sender);
   void receive_request_again();
   void expire();
 
@@ -86,9 +86,9 @@ class Session : Immovable {
   void on(const Ready& ready, const Message& message);
   void on(const Receipt& receipt, const Message& message);
   void on(const Rejection& rejection, const Message& message);
-  void on(const DisconnectRequest& request, const Message& message);
   void on(const DisconnectReply& reply, const Message& message);
   void on(const LookupReply& reply, const Message& message);
+  bool take_leave(const DisconnectRequest& request);
 
   [[nodiscard]] Mad packet(const Body& body, std::string_view private_data = {}) const;
   [[nodiscard]] Mad refusal(Reason reason, std::string_view private_data = {}) const;
