@@ -7,7 +7,7 @@
 namespace barehca::cli::manual {
 namespace {
 
-constexpr const char* opening =
+constexpr const char* script_opening =
     R"(# bash completion for barehca(1). The build makes it from the command's declarations.
 # shellcheck shell=bash
 
@@ -16,7 +16,7 @@ _barehca_look_up() {
   case $1 in
 )";
 
-constexpr const char* closing = R"(    *) return 1 ;;
+constexpr const char* script_closing = R"(    *) return 1 ;;
   esac
 }
 
@@ -94,7 +94,7 @@ std::string entries_for(const Command& command, const std::string& path, Words o
 }  // namespace
 
 std::string write_completion(const Command& program) {
-  return opening + entries_for(program, program.name, {"-h", "--help", "--version"}) + closing;
+  return script_opening + entries_for(program, program.name, {"-h", "--help", "--version"}) + script_closing;
 }
 
 }  // namespace barehca::cli::manual

@@ -7,7 +7,7 @@
 namespace barehca::cli::manual {
 namespace {
 
-constexpr const char* opening = R"(.TH BAREHCA 1 "" "barehca {version}" "User Commands"
+constexpr const char* page_opening = R"(.TH BAREHCA 1 "" "barehca {version}" "User Commands"
 .SH NAME
 barehca \- {summary}
 .SH SYNOPSIS
@@ -39,10 +39,13 @@ Name the release.
 .SH COMMANDS
 )";
 
-constexpr const char* closing = R"(.SH ENVIRONMENT
+constexpr const char* page_closing = R"(.SH ENVIRONMENT
 .TP
 .B BAREHCA_DEVICE
 The device that a command opens when it is given none.
+.TP
+.B BAREHCA_IP
+The IPv4 address and prefix of that device's first port, such as 10.0.0.1/24.
 .SH EXIT STATUS
 .TP
 .B 0
@@ -108,8 +111,9 @@ std::string describe_within(const Command& outer, const std::string& path) {
 }  // namespace
 
 std::string write_page(const Command& program) {
-  return fmt::format(opening, fmt::arg("version", version()), fmt::arg("summary", escaped(program.summary))) +
-         describe_within(program, program.name) + closing;
+  return fmt::format(page_opening, fmt::arg("version", version()),
+                     fmt::arg("summary", escaped(program.summary))) +
+         describe_within(program, program.name) + page_closing;
 }
 
 }  // namespace barehca::cli::manual
