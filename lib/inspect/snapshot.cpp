@@ -153,7 +153,7 @@ void append_members(std::string& json, const Record& record) {
 
 Record describe_device(DeviceObject& device) {
   const DeviceUsage usage = device.borrow().usage();
-  const std::optional<std::string> failure = device.adapter->check_health();
+  const char* const failure = device.adapter->check_health();
   const auto now =
       std::chrono::duration_cast<std::chrono::microseconds>(device.loop.now().time_since_epoch());
   return {
@@ -162,7 +162,7 @@ Record describe_device(DeviceObject& device) {
       {"chip", device.info.chip},
       {"node_guid", format_guid(device.info.node_guid)},
       {"firmware", device.info.firmware},
-      failure ? Fact{"failure", *failure} : Fact{"failure"},
+      failure != nullptr ? Fact{"failure", failure} : Fact{"failure"},
       {"time_us", static_cast<u64>(now.count())},
       {"memory", usage.memory_source},
       {"pinned_bytes", usage.pinned_bytes},
