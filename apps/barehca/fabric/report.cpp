@@ -5,6 +5,7 @@
 
 #include "apps/barehca/quantity.hpp"
 #include "lib/base/fail.hpp"
+#include "lib/base/guid_text.hpp"
 
 namespace barehca::cli::fabric {
 namespace {
