@@ -16,6 +16,7 @@ Command declare_program() {
   declare_selftest(program);
   declare_info(program);
   declare_top(program);
+  declare_fabric(program);
   declare_bench(program);
   declare_run(program);
   return program;

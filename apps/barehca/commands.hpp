@@ -12,6 +12,7 @@ void declare_unbind(Command& program);
 void declare_selftest(Command& program);
 void declare_info(Command& program);
 void declare_top(Command& program);
+void declare_fabric(Command& program);
 void declare_bench(Command& program);
 void declare_run(Command& program);
 

@@ -47,6 +47,15 @@ command_lib = static_library('command',
   override_options: ['optimization=0'],
 )
 
+command_fabric_lib = static_library('command_fabric',
+  'fabric.cpp',
+  'fabric/discovery.cpp',
+  'fabric/prober.cpp',
+  'fabric/report.cpp',
+  dependencies: command_deps,
+  override_options: ['optimization=0'],
+)
+
 bench_lib = static_library('bench',
   'bench/connection.cpp',
   'bench/measure.cpp',
@@ -62,10 +71,17 @@ bench_lib = static_library('bench',
   dependencies: command_deps,
 )
 
-command_dep = declare_dependency(link_with: [command_lib, bench_lib, command_eal_lib], dependencies: command_deps)
+command_dep = declare_dependency(
+  link_with: [command_lib, command_fabric_lib, bench_lib, command_eal_lib],
+  dependencies: command_deps,
+)
 command_main = files('main.cpp')
 
-barehca_exe = executable('barehca', command_main, dependencies: command_dep, install: true)
+barehca_exe = executable('barehca', command_main,
+  dependencies: command_dep,
+  install: true,
+  install_rpath: '$ORIGIN/..' / get_option('libdir'),  # so that any prefix works, with no ldconfig
+)
 
 # The manual page and bash completion are made from the declarations that the command parses by.
 if meson.can_run_host_binaries()
