@@ -1,7 +1,8 @@
 #include "tests/fuzz/scripted_card.hpp"
 
+#include <sys/mman.h>
+
 #include <algorithm>
-#include <cstdlib>
 #include <map>
 
 #include "drivers/common/firmware/command_register.hpp"
@@ -40,11 +41,21 @@ class Heap final : public memory::DmaSpace {
  private:
   static constexpr u64 spacing = u64{1} << 32;
 
+  static constexpr u64 guard_bytes = 1 << 20;
+
+  /// Zeros, between pages that fault.
+  static Bytes map_guarded(u64 bytes) {
+    void* const whole = mmap(nullptr, bytes + 2 * guard_bytes, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+    if (whole == MAP_FAILED) throw std::bad_alloc{};
+    u8* const start = static_cast<u8*>(whole) + guard_bytes;
+    if (mprotect(start, bytes, PROT_READ | PROT_WRITE) != 0) throw std::bad_alloc{};
+    return {start, bytes};
+  }
+
   class Block final : public memory::Buffer {
    public:
     Block(Heap& heap, u64 bytes)
-        : Buffer{{static_cast<u8*>(std::calloc(bytes, 1)), bytes}, pci::Iova{heap.last_iova_ += spacing}},
-          heap_{heap} {
+        : Buffer{map_guarded(bytes), pci::Iova{heap.last_iova_ += spacing}}, heap_{heap} {
       heap.used_ += bytes;
       heap.blocks_[value_of(iova())] = data();
     }
@@ -52,7 +63,7 @@ class Heap final : public memory::DmaSpace {
     ~Block() override {
       heap_.used_ -= size();
       heap_.blocks_.erase(value_of(iova()));
-      std::free(data());
+      munmap(data() - guard_bytes, size() + 2 * guard_bytes);
     }
 
    private:

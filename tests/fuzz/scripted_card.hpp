@@ -24,8 +24,7 @@ struct Answer {
 /// For Answer::attribute. `mailbox` is the command's input or its output.
 u16 attribute_in(u16 opcode, const u8* mailbox);
 
-/// It has the type and the BARs of the card in `like`. Each of its buffers is a heap block of its own, so
-/// that a sanitizer sees an access beyond one.
+/// It has the type and the BARs of the card in `like`. An access beyond one of its buffers faults.
 provider::Slot make_scripted_card(const provider::Slot& like, std::vector<Answer> script);
 
 }  // namespace barehca::fuzz

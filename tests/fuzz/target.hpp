@@ -24,10 +24,10 @@ struct Target {
 };
 
 extern const Target connection_target, device_string_target, endpoint_target, firmware_target, ipoib_target,
-    management_target, packets_target;
+    management_target, packets_target, transfers_target;
 inline constexpr std::array targets{&connection_target, &device_string_target, &endpoint_target,
                                     &firmware_target,   &ipoib_target,         &management_target,
-                                    &packets_target};
+                                    &packets_target,    &transfers_target};
 
 /// Throws std::logic_error unless the promise `holds`.
 void require(bool holds, std::string_view promise);

@@ -116,7 +116,7 @@ void require_all_forgotten(torture::Testbed& bed) {
   }
 }
 
-void run(ConstBytes input) {
+void run_connection(ConstBytes input) {
   Reader reader{input};
   const auto start = reader.take<Start>();
   torture::Testbed& bed = testbed_for(start.card);
@@ -128,7 +128,7 @@ void run(ConstBytes input) {
   require_unharmed(bed);
 }
 
-std::vector<Input> seeds() {
+std::vector<Input> connection_seeds() {
   std::vector<Input> inputs;
   for (u8 story = 0; story < stories; ++story) {
     torture::Testbed& bed = testbed_for(story);
@@ -141,6 +141,6 @@ std::vector<Input> seeds() {
 
 }  // namespace
 
-const Target connection_target{"connection", run, seeds};
+const Target connection_target{"connection", run_connection, connection_seeds};
 
 }  // namespace barehca::fuzz

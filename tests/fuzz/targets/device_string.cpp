@@ -24,12 +24,12 @@ void parse_model(std::string_view text) {
   require(options.capture.find('\0') == std::string::npos, "a path holds no zero byte");
 }
 
-void run(ConstBytes input) {
+void run_device_string(ConstBytes input) {
   parse_address(text_of(input));
   parse_model(text_of(input));
 }
 
-std::vector<Input> seeds() {
+std::vector<Input> device_string_seeds() {
   std::vector<Input> inputs{input_of(pci::Address{0x10000, 3, 31, 7}.text()), input_of("3:0.0")};
   for (u8 choice = 0; choice < profile_count(); ++choice) {
     for (const char* options : {"", ",cable=a,stepped,doorbell=memory", ",switch=b,seed=0x1f,capture=c.pcap",
@@ -42,6 +42,6 @@ std::vector<Input> seeds() {
 
 }  // namespace
 
-const Target device_string_target{"device_string", run, seeds};
+const Target device_string_target{"device_string", run_device_string, device_string_seeds};
 
 }  // namespace barehca::fuzz

@@ -6,7 +6,7 @@
 namespace barehca::fuzz {
 namespace {
 
-void run(ConstBytes input) {
+void run_endpoint(ConstBytes input) {
   Endpoint parsed;
   if (!accepts([&] { parsed = Endpoint::parse(text_of(input)); })) return;
   const std::string text = parsed.serialize();
@@ -14,7 +14,7 @@ void run(ConstBytes input) {
   require(Endpoint::parse(text) == parsed, "an endpoint comes back from its own text");
 }
 
-std::vector<Input> seeds() {
+std::vector<Input> endpoint_seeds() {
   std::vector<Input> inputs;
   for (const Transport transport : {Transport::rc, Transport::uc, Transport::ud}) {
     const Endpoint sample{.transport = transport,
@@ -34,6 +34,6 @@ std::vector<Input> seeds() {
 
 }  // namespace
 
-const Target endpoint_target{"endpoint", run, seeds};
+const Target endpoint_target{"endpoint", run_endpoint, endpoint_seeds};
 
 }  // namespace barehca::fuzz

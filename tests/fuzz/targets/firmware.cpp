@@ -79,7 +79,7 @@ const provider::Slot& example_of(const std::string& profile) {
   return slot;
 }
 
-void run(ConstBytes input) {
+void run_firmware(ConstBytes input) {
   Reader reader{input};
   const provider::Slot& example = example_of(profile_for(reader.take<u8>()));
   DeviceOptions options = small_options();
@@ -125,7 +125,7 @@ std::vector<Answer> record_answers(const std::string& profile) {
   return script;
 }
 
-std::vector<Input> seeds() {
+std::vector<Input> firmware_seeds() {
   std::vector<Input> inputs;
   for (u8 choice = 0; choice < profile_count(); ++choice) {
     const std::vector<Answer> script = record_answers(profile_for(choice));
@@ -139,6 +139,6 @@ std::vector<Input> seeds() {
 
 }  // namespace
 
-const Target firmware_target{"firmware", run, seeds};
+const Target firmware_target{"firmware", run_firmware, firmware_seeds};
 
 }  // namespace barehca::fuzz

@@ -46,7 +46,7 @@ bool converse(torture::Testbed& bed) {
   return found;
 }
 
-void run(ConstBytes input) {
+void run_ipoib(ConstBytes input) {
   Reader reader{input};
   torture::Testbed& bed = testbed_for(reader.take<u8>());
   parse(reader.take_bytes(reader.take<u8>()));
@@ -58,7 +58,7 @@ void run(ConstBytes input) {
   require_unharmed(bed);
 }
 
-std::vector<Input> seeds() {
+std::vector<Input> ipoib_seeds() {
   std::array<u8, ipoib::header_size + ipoib::Arp::size> frame{};
   ipoib::write_header(frame.data(), ipoib::type_arp);
   ipoib::write_arp(&frame[ipoib::header_size], {.sender = {Qpn{0x404}, {0xfe, 0x80, 1}}, .sender_ip = 1});
@@ -75,6 +75,6 @@ std::vector<Input> seeds() {
 
 }  // namespace
 
-const Target ipoib_target{"ipoib", run, seeds};
+const Target ipoib_target{"ipoib", run_ipoib, ipoib_seeds};
 
 }  // namespace barehca::fuzz

@@ -1,5 +1,5 @@
 // Management packets from a neighbour: requests for the agent, the firmware and the built-in managers,
-// and answers to the built-in subnet manager. An input is a Start, and then Lines.
+// and answers to the built-in subnet manager. An input is an Opening, and then Lines.
 #include "lib/wire/mad_attributes.hpp"
 #include "tests/fuzz/neighbour.hpp"
 
@@ -10,14 +10,14 @@ using namespace std::chrono_literals;
 namespace mad = wire::mad;
 using mad::header;
 
-struct Start {
+struct Opening {
   u8 card;
   u8 with_new_link;  ///< If odd, the server's subnet manager has to find out what it is cabled to.
 };
 
-void run(ConstBytes input) {
+void run_management(ConstBytes input) {
   Reader reader{input};
-  const auto start = reader.take<Start>();
+  const auto start = reader.take<Opening>();
   torture::Testbed& bed = testbed_for(start.card);
   Neighbour neighbour{bed, reader.take_all<Line>()};
   if (start.with_new_link % 2 != 0) {
@@ -28,7 +28,7 @@ void run(ConstBytes input) {
   require_unharmed(bed);
 }
 
-Input input_of(Start start, const std::vector<Line>& lines) {
+Input script_of(Opening start, const std::vector<Line>& lines) {
   Input input;
   append(input, start);
   for (const Line& line : lines) append(input, line);
@@ -69,20 +69,20 @@ void ask_administrator(torture::Testbed& bed) {
   bed.run_drivers(1ms);  // in which it leaves
 }
 
-std::vector<Input> seeds() {
+std::vector<Input> management_seeds() {
   std::vector<Input> inputs;
   for (u8 card = 0; card < profile_count(); ++card) {
     torture::Testbed& bed = testbed_for(card);
     const auto bring_up = [&] { bed.replug(), bed.wait_active(); };
     std::vector<Line> answers = overhear(bed.to_server, bring_up);
     std::erase_if(answers, [](const Line& line) { return (line.flags & Line::is_answer) == 0; });
-    inputs.push_back(input_of({card, 1}, answers));
-    inputs.push_back(input_of({card, 1}, as_a_switch(answers)));
-    inputs.push_back(input_of({card, 1}, overhear(bed.to_client, bring_up)));
-    inputs.push_back(input_of({card, 0}, overhear(bed.to_server, [&] { ask_administrator(bed); })));
+    inputs.push_back(script_of({card, 1}, answers));
+    inputs.push_back(script_of({card, 1}, as_a_switch(answers)));
+    inputs.push_back(script_of({card, 1}, overhear(bed.to_client, bring_up)));
+    inputs.push_back(script_of({card, 0}, overhear(bed.to_server, [&] { ask_administrator(bed); })));
   }
   using enum mad::Attribute;
-  const auto add = [&](const Line& line) { inputs.push_back(input_of({u8(inputs.size()), 0}, {line})); };
+  const auto add = [&](const Line& line) { inputs.push_back(script_of({u8(inputs.size()), 0}, {line})); };
   for (const mad::Method method : {mad::Method::get, mad::Method::set}) {
     for (const auto attribute : {node_description, guid_info, port_info, pkey_table, sl_to_vl_table, sm_info})
       add(request(mad::Class::lid_routed, method, attribute));
@@ -94,6 +94,6 @@ std::vector<Input> seeds() {
 
 }  // namespace
 
-const Target management_target{"management", run, seeds};
+const Target management_target{"management", run_management, management_seeds};
 
 }  // namespace barehca::fuzz

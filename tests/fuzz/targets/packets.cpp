@@ -120,7 +120,7 @@ class Victim {
   QueuePair rc_, uc_, ud_;
 };
 
-void run(ConstBytes input) {
+void run_packets(ConstBytes input) {
   static std::map<std::string, Victim> victims;
   Reader reader{input};
   const std::string& profile = profile_for(reader.take<u8>());
@@ -153,7 +153,7 @@ Input message(u8 card, wire::Transport transport, const std::vector<PacketKind>&
   return input;
 }
 
-std::vector<Input> seeds() {
+std::vector<Input> packet_seeds() {
   using enum PacketKind;
   using Kinds = std::vector<PacketKind>;
   std::vector<Input> inputs;
@@ -176,6 +176,6 @@ std::vector<Input> seeds() {
 
 }  // namespace
 
-const Target packets_target{"packets", run, seeds};
+const Target packets_target{"packets", run_packets, packet_seeds};
 
 }  // namespace barehca::fuzz
