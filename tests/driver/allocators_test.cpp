@@ -1,5 +1,6 @@
 #include <gtest/gtest.h>
 
+#include <algorithm>
 #include <list>
 #include <random>
 #include <set>
@@ -26,6 +27,36 @@ TEST(NumberPool, ReusesTheLowestIndexUnderANewNumber) {
 TEST(NumberPool, NeverGivesTheMulticastQpn) {
   NumberPool pool{{"things", "free one", 15, 16, 6}};
   for (int reuse = 0; reuse < 20; ++reuse) EXPECT_NE(NumberPool::Lease{pool}.number(), 0x3fU);
+}
+
+/// The numbers of one index, reused that many times.
+std::vector<u32> unpredictable_numbers(u32 number_bits, u32 reuses) {
+  NumberPool pool{{"keys", "free one", 4, 16, number_bits, true}};
+  std::vector<u32> numbers;
+  while (numbers.size() < reuses) numbers.push_back(NumberPool::Lease{pool}.number());
+  return numbers;
+}
+
+TEST(NumberPool, AnUnpredictableNumberComesBackOnlyAfterAllOthers) {
+  for (const u32 spare_bits : {0, 1, 2, 7, 14}) {
+    const u32 choices = 1U << spare_bits;
+    const std::vector<u32> numbers = unpredictable_numbers(4 + spare_bits, choices);
+    const std::set<u32> distinct{numbers.begin(), numbers.end()};
+    EXPECT_EQ(distinct.size(), choices);
+    EXPECT_LT(*distinct.rbegin(), 16 * choices);
+    EXPECT_TRUE(std::ranges::all_of(numbers, [](u32 number) { return number % 16 == 4; }));
+  }
+}
+
+// A peer that has learnt which number follows which in one process knows nothing of another.
+TEST(NumberPool, EachPoolHasAnOrderOfItsOwn) {
+  constexpr u32 choices = 1 << 10;
+  std::set<std::pair<u32, u32>> successions;
+  for (int pool = 0; pool < 2; ++pool) {
+    const std::vector<u32> numbers = unpredictable_numbers(4 + 10, choices);
+    for (u32 i = 1; i < choices; ++i) successions.emplace(numbers[i - 1], numbers[i]);
+  }
+  EXPECT_GT(successions.size(), choices * 3 / 2);
 }
 
 TEST(NumberPool, RunsOutWithTheRemedyAndRecovers) {

@@ -90,6 +90,7 @@ class PollOrder : public testing::TestWithParam<Form> {
     arrive_if_due();
     for (u32 polls = 0; polls <= entries; ++polls) run.poll(most);
     const bool arrived = barriers > nth;
+    if (arrived) run.poll(most);  // it may have come at the last poll's last barrier
     EXPECT_EQ(run.decoded(), late + (arrived ? 1 : 0)) << "entry " << late << " came after barrier " << nth;
     return arrived;
   }

@@ -1,4 +1,4 @@
-// A cable that loses, repeats, reorders and damages packets.
+// A cable that loses, repeats, reorders, delays and damages packets.
 #include <numeric>
 
 #include "tests/torture/wire/fixture.hpp"
@@ -19,8 +19,10 @@ const std::array bad_wires{
     Wire{"loss", {.loss = tenth}},
     Wire{"duplication", {.duplication = tenth}},
     Wire{"reordering", {.reordering = tenth}},
+    Wire{"delay", {.delay = tenth}},
     Wire{"corruption", {.corruption = tenth}},
-    Wire{"all at once", {.loss = tenth, .duplication = tenth, .reordering = tenth, .corruption = tenth}},
+    Wire{"all at once",
+         {.loss = tenth, .duplication = tenth, .reordering = tenth, .corruption = tenth, .delay = tenth}},
 };
 
 // Each message has a slot of its own in the memory at either end.
@@ -155,6 +157,7 @@ class Round {
 class BadWire : public OnEveryCard {
  protected:
   static u32 rounds() { return sized(6U, 400U); }
+  static u64 messages_in_all() { return bad_wires.size() * rounds() * messages; }
 
   /// Returns the share of the requests that succeeded.
   double run_reliable_rounds() {
@@ -216,6 +219,8 @@ class BadWire : public OnEveryCard {
       EXPECT_TRUE(disturbed) << "the wire did no harm";
       EXPECT_GT(arrived, rounds() * messages / 10);
     }
+    report(messages_in_all(),
+           transport == Transport::uc ? "UC messages on bad wires" : "UD messages on bad wires");
   }
 };
 
@@ -236,6 +241,7 @@ TEST_P(BadWire, RcDeliversEachMessageOnceInOrderAndIntactOrReportsAnError) {
     EXPECT_GT(repeats, rounds()) << "the wire did no harm";
   }
   bed.to_server.admits = nullptr;
+  report(messages_in_all(), "RC requests on bad wires");
 }
 
 TEST_P(BadWire, RcReportsAnErrorWhenTooLittleGetsThrough) {

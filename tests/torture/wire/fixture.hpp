@@ -1,6 +1,8 @@
 // A test that runs on each model, and that fails if the driver breaks a rule.
 #pragma once
 
+#include <fmt/core.h>
+
 #include "lib/model/core/random.hpp"
 #include "tests/conformance/pair.hpp"
 #include "tests/torture/torture.hpp"
@@ -18,6 +20,11 @@ class OnEveryCard : public testing::TestWithParam<std::string> {
 
   conformance::Pair connected_pair(const Plan& plan = {}) {
     return conformance::connected_pair(bed.client, bed.server, plan);
+  }
+
+  /// For tools/torture to show.
+  static void report(u64 count, std::string_view what) {
+    fmt::print("counted: {}: {} {}\n", GetParam(), count, what);
   }
 
   Testbed bed{GetParam(), seed()};

@@ -33,6 +33,7 @@ TEST_P(Keys, AGuessedOneIsRefused) {
   while (guesses.size() < sized(6U, 2'000U)) guesses.insert(static_cast<u32>(random.next()));
   guesses.erase(value_of(region.remote().key));
   for (const u32 guess : guesses) EXPECT_TRUE(is_out_of_reach(with_key(region.remote(), guess))) << guess;
+  report(guesses.size(), "guessed keys, each tried with every operation");
 }
 
 TEST_P(Keys, AStaleOneIsRefusedAlsoWhenTheMemoryIsGivenAgain) {

@@ -95,8 +95,8 @@ TEST_P(OwnMemory, VendorManagementPacketsNeverReachTheFirmware) {
   };
   EXPECT_TRUE(reaches_firmware(mad::Class::performance, mad::Method::get, mad::Attribute::port_counters));
   for (const mad::Method method : {mad::Method::get, mad::Method::set}) {
-    EXPECT_FALSE(reaches_firmware(mad::Class{0x09}, method, register_access));
-    EXPECT_FALSE(reaches_firmware(mad::Class{0x0a}, method, register_access));
+    EXPECT_FALSE(reaches_firmware(mad::Class::firmware_vendor_1, method, register_access));
+    EXPECT_FALSE(reaches_firmware(mad::Class::firmware_vendor_2, method, register_access));
     EXPECT_FALSE(reaches_firmware(mad::Class::lid_routed, method, vendors_own));
   }
 }

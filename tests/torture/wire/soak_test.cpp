@@ -78,12 +78,15 @@ TEST_P(Soak, Messages) {
   u64 moved = 0;
   for (const Stream& stream : streams) moved += stream.moved();
   EXPECT_GE(moved, wanted);
+  report(moved, "checked messages");
 }
 
 // Each makes, uses and destroys two domains, regions, CQs and QPs; some an SRQ, or an address and a group.
 TEST_P(Soak, CreateAndDestroyCycles) {
   constexpr u64 cycles_at_a_time = 10 * every_traffic.size();
+  u64 cycles = 0;
   const auto cycle = [&](Traffic traffic) {
+    ++cycles;
     Stream stream{bed, traffic};
     stream.server.cq.arm();
     EXPECT_GE(stream.server.cq.descriptor(), 0);
@@ -94,6 +97,7 @@ TEST_P(Soak, CreateAndDestroyCycles) {
   expect_flat(divide_up(share_of(sized(3'000, 100'000)), cycles_at_a_time), [&] {
     for (u64 done = 0; done < cycles_at_a_time; ++done) cycle(every_traffic[done % every_traffic.size()]);
   });
+  report(cycles, "create-and-destroy cycles");
 }
 
 RUN_ON_EVERY_CARD(Soak);
