@@ -127,6 +127,7 @@ TEST_F(Flood, MeetsTheBacklogAndAnHonestClientIsServedAfterwards) {
   EXPECT_LT(heap_in_use(), heap_before + heap_slack);
   EXPECT_EQ(server.counters().open, 128);
   EXPECT_EQ(server.counters().backlog_drops, sent - 128);
+  EXPECT_EQ(dropped_by(server.device), sent - 128);
   EXPECT_EQ(server.counters().remembered, 0);
 
   client.intercept = nullptr;

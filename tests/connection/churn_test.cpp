@@ -1,6 +1,8 @@
 // A thousand connections come and go on a cable that mistreats management packets.
+#include "lib/model/core/random.hpp"
 #include "lib/model/embedded/control.hpp"
 #include "tests/connection/hosts.hpp"
+#include "tests/torture/torture.hpp"
 
 namespace barehca::test {
 namespace {
@@ -24,7 +26,21 @@ class Churn : public Connections, public testing::WithParamInterface<std::string
     std::map<u32, std::vector<ConnectionEventKind>> events;
   };
 
-  Churn() : Connections{{.model = GetParam()}} { give_addresses(); }
+  Churn() : Connections{{.model = GetParam() + ",seed=" + std::to_string(torture::seed())}} {
+    give_addresses();
+  }
+
+  /// Each befalls a fifth of the packets. A delay may outlast two retries.
+  void spoil_cable() {
+    model::embedded::Control::of(*server.device.model()).with_cable(1, [](model::Cable& cable) {
+      cable.impair({.loss = 0.2,
+                    .duplication = 0.2,
+                    .delay = 0.2,
+                    .longest_delay = 3s,
+                    .spare_management = false,
+                    .spare_data = true});
+    });
+  }
 
   static Ending ending_of(u32 number) { return static_cast<Ending>(number % value_of(Ending::count)); }
 
@@ -56,7 +72,7 @@ class Churn : public Connections, public testing::WithParamInterface<std::string
     const Ending ending = ending_of(number);
     const bool is_client = &program == &clients;
     if (event.kind == established && is_client) {
-      EXPECT_TRUE(client.writes(side.qp, server)) << number;
+      EXPECT_TRUE(chance_of_abandoning > 0 || client.writes(side.qp, server)) << number;
       if (ending == Ending::client_disconnects || ending == Ending::both_disconnect)
         side.connection.disconnect();
       if (ending == Ending::client_destroys) program.visits.erase(event.connection);
@@ -68,6 +84,11 @@ class Churn : public Connections, public testing::WithParamInterface<std::string
     }
   }
 
+  /// Only one side of each connection does, so that the other can end only by its events.
+  bool abandons(const Program& program, u32 number) {
+    return (number % 5 < 3) == (&program == &clients) && random.chance(chance_of_abandoning);
+  }
+
   /// False if any is still there after ten minutes.
   bool come_and_go(u32 count) {
     const u32 last = started + count;
@@ -75,6 +96,8 @@ class Churn : public Connections, public testing::WithParamInterface<std::string
       while (started < last && clients.visits.size() < at_once) start();
       for (Program* program : {&clients, &servers}) {
         while (auto event = program->host.manager.next_event()) take(*program, *event);
+        std::erase_if(program->visits,
+                      [&](const auto& visit) { return abandons(*program, visit.second.number); });
       }
       if (started == last && clients.visits.empty() && servers.visits.empty()) return true;
       server.device.model()->advance(10ms);
@@ -106,6 +129,8 @@ class Churn : public Connections, public testing::WithParamInterface<std::string
   const Target by_gid = server.target();
   Program clients{client}, servers{server};
   u32 started = 0;
+  double chance_of_abandoning = 0;  ///< For each connection, at each turn.
+  model::Random random{torture::seed()};
 };
 
 TEST_P(Churn, AThousandLeaveNothingLeakedOrStuck) {
@@ -115,15 +140,7 @@ TEST_P(Churn, AThousandLeaveNothingLeakedOrStuck) {
   const u64 pinned_before = client.device.usage().pinned_bytes + server.device.usage().pinned_bytes;
   const std::size_t heap_before = heap_in_use();
 
-  // Each befalls a fifth of the packets. A delay may outlast three retries.
-  model::embedded::Control::of(*server.device.model()).with_cable(1, [](model::Cable& cable) {
-    cable.impair({.loss = 0.2,
-                  .duplication = 0.2,
-                  .delay = 0.2,
-                  .longest_delay = 3s,
-                  .spare_management = false,
-                  .spare_data = true});
-  });
+  spoil_cable();
   started = 0;
   ASSERT_TRUE(come_and_go(1100));
   expect_each_event_once();
@@ -136,6 +153,15 @@ TEST_P(Churn, AThousandLeaveNothingLeakedOrStuck) {
     EXPECT_GT(host->counters().duplicates, 200);
     EXPECT_EQ(host->counters().malformed, 0);
   }
+}
+
+TEST_P(Churn, ThoseAbandonedAtAnyMomentEndAtThePeerToo) {
+  spoil_cable();
+  chance_of_abandoning = 0.005;
+  ASSERT_TRUE(come_and_go(500));
+  EXPECT_TRUE(all_is_forgotten());
+  for (const auto& [number, story] : servers.events)
+    EXPECT_EQ(std::ranges::count(story, request), 1) << number;
 }
 
 INSTANTIATE_TEST_SUITE_P(Connections, Churn, testing::Values("sinai", "cx3"),
