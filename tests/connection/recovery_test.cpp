@@ -21,7 +21,9 @@ class EachMessage : public Connections, public testing::WithParamInterface<Messa
 TEST_P(EachMessage, MayBeLostThreeTimes) {
   u32 lost = 0;
   server.intercept = client.intercept = [&](const Packet& packet) {
-    return packet.kind() == GetParam() && lost < 3 && ++lost != 0;
+    if (packet.kind() != GetParam() || lost == 3) return false;
+    ++lost;
+    return true;
   };
   live_a_life();
   EXPECT_TRUE(stays_quiet());
