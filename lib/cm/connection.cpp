@@ -81,7 +81,7 @@ void Connection::reject(std::string_view private_data) {
   });
 }
 
-void Connection::wait_established(Timeout timeout) {
+void Connection::wait_established(Timeout timeout) try {
   const ConnectionObject& connection = object_of(*this);
   if (connection.waits_for_establish) {
     fail(std::errc::invalid_argument,
@@ -97,6 +97,8 @@ void Connection::wait_established(Timeout timeout) {
   if (connection.manager->device->wait_until(decided, timeout) || take_outcome(connection)) return;
   fail(std::errc::timed_out, "no connection with {} yet; wait longer, or check that the peer accepts",
        cm::peer_text(info()));
+} catch (const std::bad_alloc&) {
+  fail_out_of_memory("waiting for a connection");
 }
 
 void Connection::disconnect() {

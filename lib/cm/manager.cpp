@@ -26,8 +26,8 @@ std::optional<ConnectionEvent> ManagerObject::take_event(const cm::Inbox::Filter
   while (std::optional<ConnectionEvent> event = inbox.pop(wanted)) {
     bool current = true;
     if (event->kind == ConnectionEventKind::reply) {
-      locked->engine().with(event->connection,
-                            [&](cm::Session& session) { current = digest_reply(session, *event); });
+      const auto digest = [&](cm::Session& session) { current = digest_reply(session, *event); };
+      locked->engine().with(event->connection, std::cref(digest));  // a copy could fail, and lose the event
     }
     if (current) return event;
   }

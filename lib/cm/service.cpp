@@ -114,7 +114,10 @@ void Service::send_request(ConnectionId id, const PathRecord& path) {
 }
 
 void Service::abandon(ConnectionId id, Cause cause, const std::exception& error) {
-  device_.log(LogLevel::info, "connection {} was not made: {}", value_of(id), error.what());
+  const bool lacks_memory = dynamic_cast<const std::bad_alloc*>(&error) != nullptr;
+  if (lacks_memory) cause = Cause::failed;
+  device_.log(LogLevel::info, "connection {} was not made: {}", value_of(id),
+              lacks_memory ? "the process ran out of memory while looking for the peer" : error.what());
   engine_.with(id, [&](Session& session) { session.end(cause); });
 }
 

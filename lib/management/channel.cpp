@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <array>
 
-#include "lib/base/fail.hpp"
+#include "lib/base/out_of_memory.hpp"
 #include "lib/management/switchboard.hpp"
 #include "lib/verbs/checks.hpp"
 #include "lib/verbs/device_object.hpp"
@@ -11,6 +11,7 @@
 namespace barehca_private {
 
 using barehca::fail;
+using barehca::fail_out_of_memory;
 using barehca::u32;
 using barehca::u8;
 using barehca::detail::DeviceObject;
@@ -41,10 +42,13 @@ struct Channel::State {
   std::array<u32, max_agents> ids{};  // the switchboard's, by agent number, and under its lock
 };
 
-Channel::Channel(const barehca::Device& device, u8 port) : state_{new State{Internals::share(device), port}} {
+Channel::Channel(const barehca::Device& device, u8 port) try {
+  state_ = std::make_unique<State>(State{Internals::share(device), port});
   const auto object = state_->usable_device();
   barehca::verbs::check_port(object->info, "port", port);
   object->service<Switchboard>();  // so that the destructor cannot fail to make it
+} catch (const std::bad_alloc&) {
+  fail_out_of_memory("opening a management channel");
 }
 
 Channel::~Channel() {
@@ -54,7 +58,7 @@ Channel::~Channel() {
   for (const u32 id : state_->ids) board->remove(id);
 }
 
-u32 Channel::add_agent(const Registration& registration) {
+u32 Channel::add_agent(const Registration& registration) try {
   const auto device = state_->usable_device();
   const auto board = device->service<Switchboard>();
   auto* const id = std::ranges::find(state_->ids, State::unused);
@@ -64,6 +68,8 @@ u32 Channel::add_agent(const Registration& registration) {
   const auto number = static_cast<u32>(id - state_->ids.begin());
   *id = board->add(registration, {state_->port, state_->inbox, number});
   return number;
+} catch (const std::bad_alloc&) {
+  fail_out_of_memory("adding a management agent");
 }
 
 void Channel::remove_agent(u32 agent) {
@@ -72,15 +78,19 @@ void Channel::remove_agent(u32 agent) {
   board->remove(std::exchange(state_->id_of(agent), State::unused));
 }
 
-void Channel::send(const Message& message, Waiting waiting) {
+void Channel::send(const Message& message, Waiting waiting) try {
   const auto device = state_->usable_device();
   const auto board = device->service<Switchboard>();
   board->send(state_->id_of(message.agent), message, waiting);
+} catch (const std::bad_alloc&) {
+  fail_out_of_memory("sending a management message");
 }
 
-std::optional<Message> Channel::receive(std::size_t room) {
+std::optional<Message> Channel::receive(std::size_t room) try {
   const auto device = state_->usable_device();
   return state_->inbox->take(room);
+} catch (const std::bad_alloc&) {
+  fail_out_of_memory("receiving a management message");
 }
 
 bool Channel::wait(barehca::Timeout timeout) {
@@ -90,18 +100,22 @@ bool Channel::wait(barehca::Timeout timeout) {
 
 int Channel::descriptor() const noexcept { return state_->inbox->signal().descriptor(); }
 
-std::vector<std::uint16_t> pkeys_of(const barehca::Device& device, u8 port) {
+std::vector<std::uint16_t> pkeys_of(const barehca::Device& device, u8 port) try {
   DeviceObject& object = barehca::detail::object_of(device);
   barehca::verbs::check_port(object.info, "port", port);
   std::vector<std::uint16_t> pkeys(object.info.limits.pkeys);
   for (u32 index = 0; index < pkeys.size(); ++index) pkeys[index] = object.loop.agent().pkey(port, index);
   return pkeys;
+} catch (const std::bad_alloc&) {
+  fail_out_of_memory("reading the P_Key table");
 }
 
-std::string subnet_manager_file(const barehca::Device& device, u8 port) {
+std::string subnet_manager_file(const barehca::Device& device, u8 port) try {
   DeviceObject& object = barehca::detail::object_of(device);
   barehca::verbs::check_port(object.info, "port", port);
   return object.service<Switchboard>()->manager_file(port);
+} catch (const std::bad_alloc&) {
+  fail_out_of_memory("making the subnet manager's file");
 }
 
 }  // namespace barehca_private

@@ -143,8 +143,9 @@ bool Exchanges::receive(const Mad& packet, const Route& sender, Instant now) {
 bool Exchanges::hand_over(std::vector<u8> bytes, const Mad& first, const Route& sender) {
   if (!is_reply(first)) return deliver_(std::move(bytes), sender, Origin::unasked);
   if (const auto sent = answered_by(first, sender); sent != outgoing_.end()) {
-    outgoing_.erase(sent);
-    return deliver_(std::move(bytes), sender, Origin::response);
+    const bool taken = deliver_(std::move(bytes), sender, Origin::response);
+    outgoing_.erase(sent);  // only now, so that a response lost for lack of memory ends in a timeout
+    return taken;
   }
   // A program that does its own RMPP gets many packets for one request.
   return !whole_messages_ && rmpp::is_active(first) && deliver_(std::move(bytes), sender, Origin::unasked);
