@@ -28,8 +28,6 @@ class Service final : public verbs::Service {
 
 }  // namespace
 
-void start_service(detail::DeviceObject& device) {
-  if (!device.is_companion && !device.function->clock().is_virtual()) device.service<Service>();
-}
+void start_service(detail::DeviceObject& device) { device.service<Service>(); }
 
 }  // namespace barehca::inspect

@@ -6,8 +6,7 @@ struct DeviceObject;
 
 namespace barehca::inspect {
 
-/// Shows the device to `barehca top` and to DPDK's telemetry until it is closed. A companion is not shown,
-/// nor a stepped model, whose course must not depend on who looks.
+/// Shows the device to `barehca top` and to DPDK's telemetry until it is closed.
 void start_service(detail::DeviceObject& device);
 
 }  // namespace barehca::inspect

@@ -9,7 +9,8 @@ namespace barehca::verbs {
 void start_resident_services(detail::DeviceObject& device) {
   if (!device.is_companion) subnet::take_ip_from_environment(device);
   device.service<cm::Service>();
-  inspect::start_service(device);
+  // A stepped model's course must not depend on who looks.
+  if (!device.is_companion && !device.function->clock().is_virtual()) inspect::start_service(device);
 }
 
 }  // namespace barehca::verbs

@@ -111,7 +111,7 @@ TEST_P(Answers, AnyValueOfAnyFieldEndsInAnErrorOrInWork) {
   }
   hooks.on_answer = {};
   EXPECT_EQ(error_of_tour(), "");
-  fmt::print("{}: {} false answers\n", GetParam(), cases);
+  fmt::print("counted: {}: {} false answers\n", GetParam(), cases);
 }
 
 TEST_P(Answers, OldFirmwareIsAWarningUnlessItsCommandInterfaceDiffers) {

@@ -132,7 +132,7 @@ TEST_P(Completions, RandomBytesNeverFinishMoreThanWasPostedNorBreakAFreeList) {
     for (u32 tries = 0; tries < 4 * depth; ++tries) std::ignore = loop.srq.post(Receive{});
     EXPECT_EQ(detail::object_of(loop.srq).srq->outstanding(), loop.srq.sizes().depth);
   }
-  fmt::print("{}: {} scrambled completions\n", GetParam(), rounds * depth);
+  fmt::print("counted: {}: {} scrambled completions\n", GetParam(), rounds * depth);
 }
 
 INSTANTIATE_TEST_SUITE_P(Host, Completions, families, family_name);

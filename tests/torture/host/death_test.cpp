@@ -3,17 +3,18 @@
 #include <future>
 #include <thread>
 
-#include "tests/torture/host/tour.hpp"
+#include "tests/torture/host/tour_services.hpp"
 
 namespace barehca::torture {
 namespace {
 
-constexpr u32 depth = 8;
+constexpr u32 stalled_depth = 8;
 constexpr u8 parity_error = 5;
 
 /// Its sends wait for ever for an acknowledgement that nobody gives.
 QueuePair stalled_queue_pair(ProtectionDomain& pd, const CompletionQueue& cq) {
-  QueuePair queue = pd.create_rc({.cq = cq, .sizes = {.send_depth = depth, .receive_depth = depth}});
+  QueuePair queue =
+      pd.create_rc({.cq = cq, .sizes = {.send_depth = stalled_depth, .receive_depth = stalled_depth}});
   Endpoint nobody = queue.endpoint();
   nobody.qpn = Qpn{0x123456};
   queue.connect(nobody, {.ack_timeout = 0});
@@ -60,6 +61,22 @@ class Death : public Bench {
     EXPECT_EQ(flushed, outstanding);
   }
 
+  void expect_services_to_tell(std::string_view reason) {
+    EXPECT_EQ(held_.outgoing.info().cause, Cause::failed);
+    u32 disconnections = 0;
+    while (const std::optional<ConnectionEvent> event = held_.manager.next_event()) {
+      if (event->connection == held_.outgoing.id() && event->kind == ConnectionEventKind::disconnected)
+        ++disconnections;
+    }
+    EXPECT_EQ(disconnections, 1U);
+    EXPECT_TRUE(mentions(error_of([&] { held_.membership.poll(); }).value_or(""), reason));
+    EXPECT_TRUE(mentions(error_of([&] { find_own_path(tour_); }).value_or(""), reason));
+    EXPECT_TRUE(tour_.channel->wait(0s));
+    EXPECT_TRUE(mentions(error_of([&] { tour_.channel->receive(SIZE_MAX); }).value_or(""), "stopped"));
+    be_looked_into(tour_);
+    EXPECT_TRUE(mentions(tour_.snapshot, reason)) << tour_.snapshot;
+  }
+
   /// `kill` returns at the moment from which the program should know within a second.
   void survive(const std::function<void()>& kill, std::string_view reason) {
     QueuePair stalled = stalled_queue_pair(held_.pd, held_.cq);
@@ -80,6 +97,7 @@ class Death : public Bench {
 
     EXPECT_TRUE(mentions(error_of([&] { held_.cq.wait(patience); }).value_or(""), reason));
     EXPECT_TRUE(mentions(error_of([&] { held_.device.create_cq(); }).value_or(""), reason));
+    expect_services_to_tell(reason);
     EXPECT_EQ(events_within(held_.device, 2s), std::vector<Event>{});
 
     stalled = {};

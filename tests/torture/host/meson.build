@@ -1,8 +1,8 @@
 torture_host = executable('torture-host',
-  'bench.cpp', 'heap.cpp', 'tap.cpp', 'tour.cpp',
+  'bench.cpp', 'heap.cpp', 'tap.cpp', 'tour.cpp', 'tour_services.cpp',
   'answers_test.cpp', 'completions_test.cpp', 'death_test.cpp', 'events_test.cpp', 'exhaustion_test.cpp',
   'memory_test.cpp', 'start_test.cpp', 'sweep_test.cpp',
-  dependencies: [barehca_internal_dep, gtest_dep],
+  dependencies: [barehca_internal_dep, inspect_socket_dep, gtest_dep],
   override_options: test_options,
 )
 

@@ -8,13 +8,15 @@ namespace {
 
 constexpr u8 internal_error = 0x01;
 
-/// The quick form takes at least this many of each sweep's cases, evenly spread from a seeded start.
-constexpr u64 quick_cases = 6;
+/// What a sweep goes through.
+struct Course {
+  u64 least;         ///< Every family's tour has more, so a sweep that ends sooner has gone wrong.
+  u64 quick_stride;  ///< The quick form takes one in so many, from a seeded start.
+};
 
-/// Every family's tour has more than these, so a sweep that ends sooner has gone wrong.
-constexpr u64 least_commands = 150;
-constexpr u64 least_mappings = 24;
-constexpr u64 least_allocations = 300;
+constexpr Course all_commands{.least = 200, .quick_stride = 41};
+constexpr Course all_mappings{.least = 24, .quick_stride = 13};
+constexpr Course all_allocations{.least = 800, .quick_stride = 83};
 
 /// One mistake can fail hundreds of cases alike.
 constexpr int most_failures = 20;
@@ -36,6 +38,7 @@ struct Fault {
 struct Outcome {
   std::vector<std::string> errors;
   bool stopped = false;
+  bool showed_no_counters = false;  ///< Which is how a snapshot tells of a command that failed.
 };
 
 class Sweep : public Bench {
@@ -85,6 +88,7 @@ class Sweep : public Bench {
       if (outcome.stopped) break;
     }
     if (outcome.stopped) expect_one_fatal_event(tour.held.device);
+    outcome.showed_no_counters = mentions(tour.snapshot, R"("sent_packets":null)");
     const heap::Watched watched;
     tour.close();
     return outcome;
@@ -119,19 +123,19 @@ class Sweep : public Bench {
       EXPECT_TRUE(mentions(error, fault.cause()) || logged(fault.cause())) << error;
       EXPECT_TRUE(mentions(error, "; ")) << "no remedy in: " << error;
     }
-    if (outcome.errors.empty() && !fault.may_pass_unnoticed) {
+    if (outcome.errors.empty() && !outcome.showed_no_counters && !fault.may_pass_unnoticed) {
       EXPECT_TRUE(logged(fault.cause())) << "nothing told of " << fault.cause();
     }
   }
 
   /// Each case opens the card that the one before left, and a last tour shows that it is whole.
-  void sweep(const char* what, const Fault& fault, u64 least) {
-    const u64 stride = sized(least / quick_cases, u64{1});
+  void sweep(const char* what, const Fault& fault, Course course) {
+    const u64 stride = sized(course.quick_stride, u64{1});
     u64 passing = seed() % stride;
     u64 cases = 0;
     for (; failures() < most_failures && survives(fault, passing); passing += stride) ++cases;
-    EXPECT_TRUE(HasFailure() || passing >= least) << "the tour has only " << passing;
-    fmt::print("{}: {} {}\n", GetParam(), cases, what);
+    EXPECT_TRUE(HasFailure() || passing >= course.least) << "the tour has only " << passing;
+    fmt::print("counted: {}: {} {}\n", GetParam(), cases, what);
   }
 
   Fault command_fault(const model::CommandFault& kind) {
@@ -166,7 +170,7 @@ class Sweep : public Bench {
 };
 
 TEST_P(Sweep, EveryCommandIsRefused) {
-  sweep("commands refused", command_fault({.status = internal_error}), least_commands);
+  sweep("commands refused", command_fault({.status = internal_error}), all_commands);
 }
 
 // The worst moment for it to finish is when the driver has just given memory up.
@@ -177,15 +181,15 @@ TEST_P(Sweep, EveryCommandTimesOutAndFinishesLate) {
   };
   Fault fault = command_fault({.delay = options.command_timeout + lateness / 2});
   fault.cause = [name = fault.cause] { return "did not finish " + name(); };
-  sweep("commands timed out", fault, least_commands);
+  sweep("commands timed out", fault, all_commands);
 }
 
 TEST_P(Sweep, AFatalErrorComesAtEveryCommand) {
-  sweep("fatal errors", death([](model::Card& card) { card.inject_catastrophic_error(0); }), least_commands);
+  sweep("fatal errors", death([](model::Card& card) { card.inject_catastrophic_error(0); }), all_commands);
 }
 
 TEST_P(Sweep, TheCardIsRemovedAtEveryCommand) {
-  sweep("removals", death([](model::Card& card) { card.remove(); }), least_commands);
+  sweep("removals", death([](model::Card& card) { card.remove(); }), all_commands);
 }
 
 TEST_P(Sweep, EveryMappingFails) {
@@ -199,7 +203,7 @@ TEST_P(Sweep, EveryMappingFails) {
         {.plan = [&](u64 passing) { until_failure = passing; },
          .cancel = [&] { return !std::exchange(until_failure, std::nullopt).has_value(); },
          .cause = [] { return "KiB for DMA failed"; }},
-        least_mappings);
+        all_mappings);
 }
 
 // The standard library does without some, such as the scratch space of a sort.
@@ -209,7 +213,7 @@ TEST_P(Sweep, EveryAllocationFails) {
          .cancel = heap::stop_failing,
          .cause = [] { return "ran out of memory while"; },
          .may_pass_unnoticed = true},
-        least_allocations);
+        all_allocations);
 }
 
 TEST_P(Sweep, ClosingNeedsNoMemory) {

@@ -2,22 +2,14 @@
 
 #include <algorithm>
 
+#include "tests/torture/host/tour_services.hpp"
+
 namespace barehca::torture {
 namespace {
 
 constexpr u32 qkey = 0x1234;
-constexpr u16 service_port = 7471;
 constexpr Gid left_group{0xff, 0x12, 1};
 constexpr Gid kept_group{0xff, 0x12, 2};
-constexpr Access all_rights = Access::remote_write | Access::remote_read | Access::remote_atomic;
-constexpr QpSizes few{.send_depth = 4, .receive_depth = 4};
-
-/// Posts a request, and waits for it and for the receive that it may consume.
-template <class Request>
-void complete(Tour& tour, QueuePair& queue, const Request& request, u32 completions = 1) {
-  check(queue.post(request));
-  while (completions-- > 0) check(tour.held.cq.wait(patience));
-}
 
 void expect_arrival(Tour& tour, std::size_t offset) {
   const auto arrived = std::span{tour.inbox}.subspan(offset, tour.outbox.size());
@@ -34,15 +26,15 @@ void connect(QueuePair& queue, const QueuePair& to) {
 void send(Tour& tour) {
   Tour::Held& held = tour.held;
   check(held.srq.post(Receive{.into = held.target.slice()}));
-  complete(tour, held.client, Send{.from = held.source.slice()}, 2);
+  tour.complete(held.client, Send{.from = held.source.slice()}, 2);
   expect_arrival(tour, 0);
 }
 
 void write_and_read(Tour& tour) {
   Tour::Held& held = tour.held;
   const auto bytes = static_cast<u32>(tour.outbox.size());
-  complete(tour, held.client, Write{.from = held.source.slice(), .to = held.target.remote()});
-  complete(tour, held.client, Read{.into = held.target.slice(bytes, bytes), .from = held.target.remote()});
+  tour.complete(held.client, Write{.from = held.source.slice(), .to = held.target.remote()});
+  tour.complete(held.client, Read{.into = held.target.slice(bytes, bytes), .from = held.target.remote()});
   expect_arrival(tour, 0);
   expect_arrival(tour, bytes);
 }
@@ -50,8 +42,9 @@ void write_and_read(Tour& tour) {
 void send_datagram(Tour& tour) {
   Tour::Held& held = tour.held;
   check(held.datagrams.post(Receive{.into = held.target.slice()}));
-  complete(tour, held.datagrams,
-           Datagram{.from = held.source.slice(), .to = held.address.to(held.datagrams.number(), qkey)}, 2);
+  tour.complete(held.datagrams,
+                Datagram{.from = held.source.slice(), .to = held.address.to(held.datagrams.number(), qkey)},
+                2);
   expect_arrival(tour, grh_bytes);
 }
 
@@ -66,49 +59,6 @@ void sleep_until_completion(Tour& tour) {
 void read_port(Tour& tour) {
   const Port port = tour.held.device.port(1);
   std::ignore = std::tuple{port.gid(), port.pkey(), port.counters()};
-}
-
-void find_own_path(Tour& tour) {
-  const Port port = tour.held.device.port(1);
-  std::ignore = port.find_path(port.gid(), patience);
-}
-
-void join_group(Tour& tour) {
-  tour.held.membership = tour.held.device.port(1).join(Gid{});
-  tour.held.membership.wait(patience);
-}
-
-void resolve_peer(Tour& tour) {
-  Port port = tour.held.device.port(1);
-  port.set_ip(Bench::own_ip());
-  std::ignore = port.resolve(Bench::peer_ip().address, patience);
-}
-
-void listen(Tour& tour) {
-  tour.held.manager = ConnectionManager{tour.held.device};
-  tour.held.listener = tour.held.manager.listen({.address = SocketAddress{.port = service_port}});
-}
-
-/// Skips what is left of an attempt that failed.
-Connection next_request(ConnectionManager& manager, Qpn from) {
-  while (std::optional<ConnectionEvent> event = manager.next_event(patience)) {
-    if (event->request && event->request.info().peer_qpn == from) return std::move(event->request);
-  }
-  fail(std::errc::timed_out, "no request came; find out why");
-}
-
-void connect_by_address(Tour& tour) {
-  Tour::Held& held = tour.held;
-  held.caller = held.pd.create_rc({.cq = held.cq, .sizes = few});
-  held.callee = held.pd.create_rc({.cq = held.cq, .allow = all_rights, .sizes = few});
-  held.outgoing =
-      held.manager.connect(held.caller, {.address = SocketAddress{Bench::own_ip().address, service_port}},
-                           {.private_data = "hello"});
-  held.incoming = next_request(held.manager, held.caller.number());
-  held.incoming.accept(held.callee);
-  held.outgoing.wait_established(patience);
-  held.incoming.wait_established(patience);
-  complete(tour, held.caller, Write{.from = held.source.slice(), .to = held.target.remote()});
 }
 
 constexpr auto all_steps = std::to_array<Tour::Step>({
@@ -157,6 +107,10 @@ constexpr auto all_steps = std::to_array<Tour::Step>({
     {"connect by address", connect_by_address},
     {"disconnect", [](Tour& t) { t.held.outgoing.disconnect(); }},
     {"connect again, and stay connected", connect_by_address},
+    {"look a service up", look_service_up},
+    {"open a management channel", open_channel},
+    {"exchange management messages", exchange_messages},
+    {"be looked into", be_looked_into},
 });
 
 }  // namespace
