@@ -7,9 +7,9 @@ lab_options=(--card "$profile:vfio" --card "$peer_profile:vfio" --allow dma.no-b
 checks=(killed_under_eal kills limits eal_cleanup)
 
 # The guest has an environment of its own.
-prepare() { echo "${TORTURE_SEED:-1}" >"$1/seed"; }
+prepare() { echo "${TORTURE_SEED:-1} ${TORTURE_FULL:-0}" >"$1/form"; }
 
-guest_test() { TORTURE_SEED=$(<"$LAB_RESULTS/seed") expect_tests_pass tests/torture/host/lab/torture-guest "$1"; }
+guest_test() { expect_tests_pass tests/torture/host/lab/torture-guest "$1"; }
 free_hugepages() { cat /sys/kernel/mm/hugepages/hugepages-2048kB/free_hugepages; }
 all_hugepages_free() { (($(free_hugepages) == $(</proc/sys/vm/nr_hugepages))); }
 
@@ -27,6 +27,14 @@ check_killed_under_eal() {
   expect_equal "$(ls -A /dev/hugepages)" ''
 }
 
-check_kills() { guest_test 'Kills.*'; }
+# Each round has ten.
+check_kills() {
+  local seed full round
+  read -r seed full <"$LAB_RESULTS/form"
+  for ((round = 0; round < (full == 1 ? 5 : 1); ++round)); do
+    TORTURE_SEED=$((seed * 5 + round)) guest_test 'Kills.*'
+  done
+}
+
 check_limits() { guest_test 'Limits.*'; }
 check_eal_cleanup() { guest_test 'EalCleanup.*'; }

@@ -18,8 +18,9 @@ namespace {
 
 using namespace std::chrono_literals;
 
-constexpr unsigned kills = 50;
-constexpr unsigned early_kill_interval = 11;
+/// The suite runs this several times for the full form.
+constexpr unsigned kills = 10;
+constexpr unsigned early_kill_interval = 5;
 
 class Kills : public testing::Test {
  protected:

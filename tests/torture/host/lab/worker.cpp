@@ -31,6 +31,7 @@ class Worker {
 
   [[noreturn]] void run() {
     device_.port(1).wait_active(patience);
+    own_.connected_to = own_.verified_with = 0;  // the seat still holds those of the life before
     own_.endpoint = queue_.endpoint();
     own_.memory = region_.remote(offsetof(Memory, inbox));
     own_.life = life_;
