@@ -71,23 +71,30 @@ void Registers::ring(u32 page, u64 offset, u64 value) {
   }
 }
 
+/// A doorbell that survived may have overwritten those of any other queue of its page.
 void Registers::collect(u32 page, Bytes memory) {
-  if (const u64 value = take_doorbell(memory, cq_doorbell_offset)) ring(page, cq_doorbell_offset, value);
-  if (const u64 value = take_doorbell(memory, send_doorbell_offset)) {
-    const auto doorbell = image_of<SendDoorbell>(value);
+  const u64 arming = take_doorbell(memory, cq_doorbell_offset);
+  if (arming != 0) ring(page, cq_doorbell_offset, arming);
+  const u64 send = take_doorbell(memory, send_doorbell_offset);
+  if (send != 0) {
+    const auto doorbell = image_of<SendDoorbell>(send);
     const Card::Cause cause{card_, "the last send doorbell of QP", doorbell.get(send_doorbell.qpn)};
     if (QueuePair* qp = qp_to_ring(doorbell.get(send_doorbell.qpn), page))
       sends_of(*qp).check_last_doorbell(doorbell);
   }
   Hca* hca = firmware_.hca();
   if (hca == nullptr) return;
-  hca->qps.for_each([&](QueuePair& qp) {
-    const Card::Cause cause{card_, "the lost send doorbells of QP", qp.number()};
-    if (qp.uar() == page && sends_of(qp).catch_up_with_record()) qp.notify();
-  });
-  hca->cqs.for_each([&](CompletionQueue& cq) {
-    if (cq.uar() == page) static_cast<Cq&>(cq).recover_lost_doorbell();
-  });
+  if (send != 0) {
+    hca->qps.for_each([&](QueuePair& qp) {
+      const Card::Cause cause{card_, "the lost send doorbells of QP", qp.number()};
+      if (qp.uar() == page && sends_of(qp).catch_up_with_record()) qp.notify();
+    });
+  }
+  if (arming != 0) {
+    hca->cqs.for_each([&](CompletionQueue& cq) {
+      if (cq.uar() == page) static_cast<Cq&>(cq).recover_lost_doorbell();
+    });
+  }
 }
 
 }  // namespace barehca::model::mthca::mem_free
