@@ -52,9 +52,7 @@ struct CompletionFormat {
     return kind.has_lap(counter * ring.lap_factor);
   }
 
-  static bool is_kind(u32 ready_kind, const u8* /*entry*/, u8 seen) noexcept {
-    return seen == static_cast<u8>(ready_kind);
-  }
+  static bool is_kind(u32 ready_kind, const u8* /*entry*/, u32 seen) noexcept { return seen == ready_kind; }
   static u8 ready_mark(const common::CompletionRing& ring, u32 counter) noexcept {
     return counter * ring.lap_factor >> 24 & common::mark_bit;
   }
@@ -87,10 +85,10 @@ struct CompletionFormat {
   static void hand_back(u8* /*entry*/) noexcept {}
 
   [[gnu::always_inline]] static void publish(common::CompletionRing& ring, u32 consumed) noexcept {
-    u8* const record = ring.record;
+    constexpr u32 counter_bits = big_endian(static_cast<u32>(layout::cq_record.consumed.mask()));
     ring.consumed = consumed;
     barrier<Order::contents_before_handback>();
-    store_once<u32>(record, big_endian(static_cast<u32>(consumed & layout::cq_record.consumed.mask())));
+    store_once<u32>(ring.record, big_endian(ring.consumed) & counter_bits);  // a load can swap as it goes
   }
 
   /// The slot keeps its lap.

@@ -63,7 +63,7 @@ struct CompletionFormat {
   static bool is_ready(Kind kind, const common::CompletionRing& /*ring*/, u32 /*counter*/) noexcept {
     return !kind.card_owns();
   }
-  static bool is_kind(u32 ready_kind, const u8* entry, u8 /*seen*/) noexcept {
+  static bool is_kind(u32 ready_kind, const u8* entry, u32 /*seen*/) noexcept {
     return Kind{entry}.in_any_lap() == ready_kind;
   }
   static u8 ready_mark(const common::CompletionRing& /*ring*/, u32 /*counter*/) noexcept { return 0; }

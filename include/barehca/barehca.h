@@ -1,4 +1,4 @@
-/* The whole C API, for C11 and later. Each call is the C++ one of a like name; docs/api.md is the manual. */
+/* The whole C API, for C11 and later. Each call is the C++ one of a like name; see docs/api-c.md. */
 #pragma once
 
 #include <barehca/c/connection.h>

@@ -10,6 +10,7 @@ namespace barehca {
 
 /// A test's hold on the software card behind a "model:" device. It stays valid after the device is
 /// closed, so that the rules of tear-down can be checked too. Safe from any thread.
+/// Not for programs to derive from: it grows at its end.
 class BHCA_API Model {
  public:
   virtual ~Model() = default;

@@ -40,7 +40,7 @@ struct AlternatePath {
   bool operator==(const AlternatePath&) const = default;
 };
 
-/// One step of InfiniBand's QP state machine. docs/api.md lists what each step needs and allows.
+/// One step of InfiniBand's QP state machine. docs/api-queue-pairs.md has what each needs and allows.
 struct QpChange {
   std::optional<QpState> state;   ///< Left out: stay in this state.
   std::optional<QpState> assume;  ///< The state to take the QP to be in, on the way to ready_to_send.

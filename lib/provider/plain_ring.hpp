@@ -13,7 +13,7 @@ template <auto poll>
 inline constexpr detail::CompletionRing ring_without_mark{
     .mark = &no_mark,
     .poll = poll,
-    .poll_one = [](detail::CompletionRing* ring, void* into, const u8*, u8) noexcept {
+    .poll_one = [](detail::CompletionRing* ring, void* into, const u8*, u32) noexcept {
       return poll(ring, into, 1);
     }};
 

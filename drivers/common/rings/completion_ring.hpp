@@ -18,12 +18,11 @@ struct QpRings {
 inline constexpr u32 mark_offset = 31;
 inline constexpr u8 mark_bit = 0x80;
 
-/// The last send that was polled alone. The next is usually like it.
-struct RecentSend {
+/// The last entry of some sort that was polled alone. The next is usually like it.
+struct Recent {
   u32 kind = ~0U;    ///< No entry is of this one.
   u32 qpn_word = 0;  ///< As the card wrote it.
-  WorkRing* ring = nullptr;
-  const u8* last_mark = nullptr;   ///< Of the completion ring.
+  QpRings* qp = nullptr;
   alignas(16) Bytes16 after_id{};  ///< Of its Completion.
 };
 
@@ -35,10 +34,12 @@ struct alignas(cache_line_bytes) CompletionRing : detail::CompletionRing {
     alignas(8) static constexpr std::array<u8, mark_offset + 1> blank_entry{};
     mark = &blank_entry[mark_offset];
     ready = 0;
-    recent = {};
+    recent_send = recent_receive = {};
   }
 
-  RecentSend recent;
+  const u8* last_mark = nullptr;  ///< Set with the two below.
+  Recent recent_send;
+  Recent recent_receive;
   u8* entries = nullptr;
   u8* record = nullptr;
   u32 mask = 0;

@@ -3,10 +3,10 @@
 //   entry_bytes                        the distance between entries
 //   Kind(entry)                        one load that tells owner, direction and opcode
 //   is_ready(kind, ring, counter)      whether the card has written the entry at `counter`
-//   is_kind(ready_kind, entry, seen)   whether it is ready and of that Kind::in_any_lap(); `seen` is as in
-//   poll.h ready_mark(ring, counter)          the mark's top bit when it has tail_bits, tail_step(ring) the
-//   bits of an entry's last 8 bytes that tell its kind and its WQE, and
-//                                      what they grow by from one WQE to the next
+//   is_kind(ready_kind, entry, seen)   whether it is ready and of that Kind::in_any_lap(); see poll.h
+//   ready_mark(ring, counter)          the mark's top bit once the card has written that entry
+//   tail_bits                          those of an entry's last 8 bytes that tell its kind and its WQE
+//   tail_step(ring)                    what they grow by from one WQE to the next
 //   qpn, bytes, immediate, wqe, syndrome, vendor_syndrome, put_source   its fields
 //   slot_in(ring, wqe), slot_in_shared(ring, wqe)
 //   receive_outcomes                   by opcode
@@ -14,47 +14,9 @@
 //   stands_for_more(ring, entry)       rewrites an error entry for the next request that it flushes
 #pragma once
 
-#include "drivers/common/rings/completion_ring.hpp"
-#include "drivers/common/rings/syndromes.hpp"
+#include "drivers/common/rings/decode.hpp"
 
 namespace barehca::common {
-
-inline constexpr u32 cqe_opcode_mask = 0x1f;
-
-/// The opcodes of sends and writes have no other bits. Those of reads, atomics and errors do.
-inline constexpr u32 payload_opcodes = 0x0f;
-
-/// The four bytes after a Completion's id, so that they are stored at once.
-using Outcomes = std::array<u32, cqe_opcode_mask + 1>;
-
-constexpr u32 outcome(Status status, Operation operation, CompletionFlags flags = CompletionFlags::none) {
-  static_assert(offsetof(Completion, vendor_syndrome) == offsetof(Completion, status) + 3);
-  return value_of(status) | value_of(operation) << 8 | value_of(flags) << 16;
-}
-
-inline constexpr Outcomes send_outcomes = [] {
-  Outcomes table{};
-  table.fill(outcome(Status::card_error, Operation::send));
-  for (const Operation operation :
-       {Operation::send, Operation::write, Operation::read, Operation::compare_swap, Operation::fetch_add}) {
-    table[value_of(opcode_for(operation))] = table[value_of(opcode_for(operation, true))] =
-        outcome(Status::success, operation);
-  }
-  return table;
-}();
-
-/// Where a datagram came from, in the fields that every family's CQE has under the same names.
-/// `flags` are the completion's others.
-template <class Cqe>
-[[gnu::always_inline]] inline void put_source(const Cqe& fields, Completion& out, const u8* __restrict entry,
-                                              CompletionFlags flags) noexcept {
-  out.source_qpn = fields.source_qpn.read(entry);
-  out.source_lid = fields.source_lid.read(entry);
-  out.service_level = fields.service_level.read(entry);
-  out.path_bits = fields.path_bits.read(entry);
-  out.flags =
-      flags | static_cast<CompletionFlags>(fields.has_grh.read(entry) * value_of(CompletionFlags::with_grh));
-}
 
 template <class Format>
 class Poller {
@@ -67,11 +29,12 @@ class Poller {
 
  private:
   using Kind = typename Format::Kind;
+  using Decode = Decoder<Format>;
 
   template <class Cpu>
   static CompletionPath path_on() {
     return {Cpu::template run<poll<Cpu>, detail::CompletionRing*, void*, std::size_t>,
-            Cpu::template run<poll_one<Cpu>, detail::CompletionRing*, void*, const u8*, u8>, waiting, purge};
+            Cpu::template run<poll_one<Cpu>, detail::CompletionRing*, void*, const u8*, u32>, waiting, purge};
   }
 
   /// Has the inline part of a poll watch the entry at `counter`.
@@ -87,83 +50,6 @@ class Poller {
 
   [[gnu::always_inline]] static u64 tail_of(const u8* entry) noexcept {
     return big_endian(load_once<u64>(entry + mark_offset + 1 - sizeof(u64))) & Format::tail_bits;
-  }
-
-  [[gnu::always_inline]] static QpRings* find_qp(const CompletionRing& ring, const u8* entry) noexcept {
-    const Qpn qpn = Format::qpn(entry);
-    QpRings* const qp = ring.qps[value_of(qpn) & ring.qp_mask];
-    if (qp == nullptr || qp->qpn != qpn) [[unlikely]]
-      return nullptr;
-    return qp;
-  }
-
-  /// Frees the WQE that the entry names, and gives its id. False if the card cannot have finished that one.
-  [[gnu::always_inline]] static bool finish(WorkRing& ring, const u8* entry, Completion& out) noexcept {
-    const u64 slot = Format::slot_in(ring, Format::wqe(entry));
-    out.id = ring.ids[slot];  // first, which frees a register
-    return ring.finish_through(slot);
-  }
-
-  [[gnu::always_inline]] static bool finish_receive(QpRings& qp, const u8* entry, Completion& out) noexcept {
-    if (qp.srq == nullptr) return finish(qp.receive, entry, out);
-    const u32 slot = Format::slot_in_shared(*qp.srq, Format::wqe(entry));
-    if (!qp.srq->is_outstanding(slot)) [[unlikely]]
-      return false;
-    out.id = qp.srq->ids[slot];
-    ++qp.receive.limit;  // only to count it
-    qp.srq->release(slot);
-    return true;
-  }
-
-  [[gnu::always_inline]] static void put_receive_details(Completion& out, const u8* entry) noexcept {
-    out.bytes = Format::bytes(entry);
-    out.immediate = Format::immediate(entry);
-  }
-
-  /// Cards define the byte count of no other send than a read.
-  [[gnu::always_inline]] static bool decode_send(QpRings& qp, const u8* entry, Kind kind,
-                                                 Completion& out) noexcept {
-    if (!finish(qp.send, entry, out)) [[unlikely]]
-      return false;
-    const u32 opcode = kind.opcode() & cqe_opcode_mask;
-    store(&out.status, send_outcomes[opcode]);
-    out.qpn = qp.qpn;
-    out.bytes = 0;
-    if (opcode >= value_of(WqeOpcode::read))
-      out.bytes = opcode == value_of(WqeOpcode::read) ? Format::bytes(entry) : atomic_bytes;
-    return true;
-  }
-
-  [[gnu::always_inline]] static bool decode_receive(QpRings& qp, const u8* entry, Kind kind,
-                                                    Completion& out) noexcept {
-    if (!finish_receive(qp, entry, out)) [[unlikely]]
-      return false;
-    store(&out.status, Format::receive_outcomes[kind.opcode() & cqe_opcode_mask]);
-    out.qpn = qp.qpn;
-    put_receive_details(out, entry);
-    if (qp.datagrams) Format::put_source(out, entry, out.flags);
-    return true;
-  }
-
-  /// An error entry, or one that names no outstanding request. True if the entry is used up.
-  [[gnu::cold, gnu::noinline]] static bool decode_failure(const CompletionRing& ring, u8* entry,
-                                                          Completion& out) noexcept {
-    const Kind kind{entry};
-    const bool send = kind.is_send();
-    out = {.status = Status::card_error,
-           .operation = send ? Operation::send : Operation::receive,
-           .qpn = Format::qpn(entry)};
-    QpRings* const qp = find_qp(ring, entry);
-    if (qp == nullptr) return true;
-    WorkRing& work = send ? static_cast<WorkRing&>(qp->send) : qp->receive;
-    ++work.failures;
-    if (!kind.failed() || !(send ? finish(work, entry, out) : finish_receive(*qp, entry, out))) {
-      out.id = 0;
-      return true;
-    }
-    out.status = status_of(Format::syndrome(entry));
-    out.vendor_syndrome = Format::vendor_syndrome(entry);
-    return (!send && qp->srq != nullptr) || !Format::stands_for_more(work, entry);
   }
 
   /// Takes up to `most` entries for one ring's oldest requests, one after the other, with no look-up and no
@@ -206,7 +92,7 @@ class Poller {
       if (load<u32>(entry) != qpn_word || !srq.is_outstanding(slot)) break;
       out[taken].id = srq.ids[slot];
       store(&out[taken].status, alike);
-      put_receive_details(out[taken], entry);
+      Decode::put_receive_details(out[taken], entry);
       srq.release(slot);
       Format::hand_back(entry);
     }
@@ -232,11 +118,12 @@ class Poller {
     }
     if (qp.srq != nullptr) return qp.datagrams ? 0 : take_shared(qp, next, kind, alike, decoded + 1, most);
     if (!qp.datagrams)
-      return take(qp.receive, alike, [](Completion& to, const u8* entry) { put_receive_details(to, entry); });
+      return take(qp.receive, alike,
+                  [](Completion& to, const u8* entry) { Decode::put_receive_details(to, entry); });
     const CompletionFlags flags = decoded->flags & CompletionFlags::with_immediate;
     return take(
         qp.receive, alike, [flags](Completion & to, const u8* entry) __attribute__((always_inline)) {
-          put_receive_details(to, entry);
+          Decode::put_receive_details(to, entry);
           Format::put_source(to, entry, flags);
         });
   }
@@ -251,12 +138,12 @@ class Poller {
       const Kind kind{entry};
       if (!Format::is_ready(kind, *ring, counter)) break;
       barrier<Order::owner_before_contents>();
-      QpRings* const qp = find_qp(*ring, entry);
+      QpRings* const qp = Decode::find_qp(*ring, entry);
       const bool decoded =
           qp != nullptr &&
-          (kind.is_good_send() ? decode_send(*qp, entry, kind, out[done])
-                               : !kind.failed() && decode_receive(*qp, entry, kind, out[done]));
-      if (!decoded && !decode_failure(*ring, entry, out[done])) [[unlikely]]
+          (kind.is_good_send() ? Decode::decode_send(*qp, entry, kind, out[done])
+                               : !kind.failed() && Decode::decode_receive(*qp, entry, kind, out[done]));
+      if (!decoded && !Decode::decode_failure(*ring, entry, out[done])) [[unlikely]]
         continue;
       const u64 tail = tail_of(entry);
       Format::hand_back(entry);
@@ -272,48 +159,62 @@ class Poller {
     return done;
   }
 
-  /// The usual burst is one QP's sends or writes.
-  template <class Cpu>
-  [[gnu::always_inline]] static std::size_t poll(detail::CompletionRing* opaque, void* into,
-                                                 std::size_t most) noexcept {
-    auto* const ring = static_cast<CompletionRing*>(opaque);
-    auto* const out = static_cast<Completion*>(into);
-    u8* const entry = entry_at(*ring, ring->consumed);
+  /// The usual burst is one QP's sends or writes. `before` were taken up to the ring's end.
+  template <class Cpu, bool wrapped>
+  [[gnu::always_inline]] static std::size_t poll_sends(CompletionRing* ring, Completion* out,
+                                                       std::size_t most, u64 before) noexcept {
+    const u32 first = ring->consumed + static_cast<u32>(before);
+    u8* const entry = wrapped ? ring->entries : entry_at(*ring, first);
     const Kind kind{entry};
-    u64 done = 0;
-    if (Format::is_ready(kind, *ring, ring->consumed) && kind.is_payload_send() && most > 0) [[likely]] {
+    u64 done = before;
+    if (Format::is_ready(kind, *ring, first) && kind.is_payload_send() && most > 0) [[likely]] {
       barrier<Order::owner_before_contents>();
-      QpRings* const qp = find_qp(*ring, entry);
+      QpRings* const qp = Decode::find_qp(*ring, entry);
       if (qp != nullptr && qp->send.finish_before(Format::slot_in(qp->send, Format::wqe(entry)))) [[likely]] {
         using Words16 [[gnu::vector_size(16)]] = u32;
         const Words16 alike{send_outcomes[kind.opcode() & payload_opcodes], value_of(qp->qpn)};
         const u64 before_end = u64{~ring->consumed & ring->mask} + 1;
-        done = take_in_order(qp->send, entry, load<u32>(entry), tail_of(entry), std::bit_cast<Bytes16>(alike),
-                             out, std::min(most, before_end), [](Completion&, const u8*) {});
+        // The card writes no more than `mask` entries until it is told.
+        const u64 room = wrapped ? std::min<u64>(most, ring->mask) - before : std::min(most, before_end);
+        done +=
+            take_in_order(qp->send, entry, load<u32>(entry), tail_of(entry), std::bit_cast<Bytes16>(alike),
+                          out + before, room, [](Completion&, const u8*) {});
         const u32 counter = ring->consumed + static_cast<u32>(done);
         if (done == most || !Format::is_ready(Kind{entry_at(*ring, counter)}, *ring, counter)) [[likely]] {
           move_on(*ring, counter);
           return done;
+        }
+        if constexpr (!wrapped) {
+          if ((counter & ring->mask) == 0 && done > 0 && done < ring->mask)
+            return Cpu::template run<poll_sends<Cpu, true>>(ring, out, most, done);
         }
       }
     }
     return Cpu::template run<poll_many>(ring, out, most, done);
   }
 
-  /// One entry that is not like the recent send.
+  template <class Cpu>
+  [[gnu::always_inline]] static std::size_t poll(detail::CompletionRing* opaque, void* into,
+                                                 std::size_t most) noexcept {
+    return poll_sends<Cpu, false>(static_cast<CompletionRing*>(opaque), static_cast<Completion*>(into), most,
+                                  0);
+  }
+
+  /// One entry that is like no recent one.
   template <class Cpu>
   [[gnu::always_inline]] static std::size_t poll_another(CompletionRing* ring, Completion* out) noexcept {
     u8* const entry = entry_at(*ring, ring->consumed);
     const Kind kind{entry};
     if (Format::is_ready(kind, *ring, ring->consumed) && !kind.failed()) [[likely]] {
       barrier<Order::owner_before_contents>();
-      QpRings* const qp = find_qp(*ring, entry);
-      if (qp != nullptr && (kind.is_good_send() ? decode_send(*qp, entry, kind, *out)
-                                                : decode_receive(*qp, entry, kind, *out))) [[likely]] {
-        if (kind.is_payload_send()) {
-          ring->recent = {kind.in_any_lap(), load<u32>(entry), &qp->send,
-                          entry_at(*ring, ring->mask) + mark_offset, load<Bytes16>(&out->status)};
-        }
+      QpRings* const qp = Decode::find_qp(*ring, entry);
+      if (qp != nullptr && (kind.is_good_send() ? Decode::decode_send(*qp, entry, kind, *out)
+                                                : Decode::decode_receive(*qp, entry, kind, *out)))
+          [[likely]] {
+        ring->last_mark = entry_at(*ring, ring->mask) + mark_offset;
+        const Recent recent{kind.in_any_lap(), load<u32>(entry), qp, load<Bytes16>(&out->status)};
+        if (kind.is_payload_send()) ring->recent_send = recent;
+        if (!kind.is_send() && !qp->datagrams) ring->recent_receive = recent;
         Format::hand_back(entry);
         move_on(*ring, ring->consumed + 1);
         return 1;
@@ -322,26 +223,30 @@ class Poller {
     return Cpu::template run<poll_many>(ring, out, std::size_t{1}, u64{0});
   }
 
-  /// The other cases are a jump away, so that this one saves no registers. The ring's last entry is one.
-  template <class Cpu>
+  /// Takes an entry that is like the recent send, or else the recent receive, and is not the ring's last.
+  /// Each rarer case is a jump away, so that the commoner ones save no registers for it.
+  template <class Cpu, bool send = true>
   [[gnu::always_inline]] static std::size_t poll_one(detail::CompletionRing* opaque, void* into,
-                                                     const u8* mark, u8 seen) noexcept {
+                                                     const u8* mark, u32 seen) noexcept {
     auto* const ring = static_cast<CompletionRing*>(opaque);
     auto* const out = static_cast<Completion*>(into);
     u8* const entry = const_cast<u8*>(mark) - mark_offset;
-    const RecentSend& recent = ring->recent;
-    if (Format::is_kind(recent.kind, entry, seen)) [[likely]] {
-      barrier<Order::owner_before_contents>();
-      if (load<u32>(entry) == recent.qpn_word && mark != recent.last_mark &&
-          finish(*recent.ring, entry, *out)) [[likely]] {
-        store(&out->status, recent.after_id);
-        Format::hand_back(entry);
-        ring->mark += Format::entry_bytes;
-        Format::publish(*ring, ring->consumed + 1);
-        return 1;
-      }
+    const Recent& recent = send ? ring->recent_send : ring->recent_receive;
+    if (!Format::is_kind(recent.kind, entry, seen)) [[unlikely]] {
+      if constexpr (send) return Cpu::template run<poll_one<Cpu, false>>(opaque, into, mark, seen);
+      return Cpu::template run<poll_another<Cpu>>(ring, out);
     }
-    return Cpu::template run<poll_another<Cpu>>(ring, out);
+    barrier<Order::owner_before_contents>();
+    if (load<u32>(entry) != recent.qpn_word || mark == ring->last_mark ||
+        !(send ? Decode::finish(recent.qp->send, entry, *out)
+               : Decode::finish_receive(*recent.qp, entry, *out))) [[unlikely]]
+      return Cpu::template run<poll_another<Cpu>>(ring, out);
+    store(&out->status, recent.after_id);
+    if constexpr (!send) Decode::put_receive_details(*out, entry);
+    Format::hand_back(entry);
+    ring->mark += Format::entry_bytes;
+    Format::publish(*ring, ring->consumed + 1);
+    return 1;
   }
 
   static u32 waiting(const CompletionRing& ring) noexcept {
@@ -369,7 +274,7 @@ class Poller {
       if (qp.srq->is_outstanding(slot)) qp.srq->release(slot);
     }
     for (u32 i = 0; i < dropped; ++i) Format::hand_back(entry_at(ring, ring.consumed + i));
-    ring.recent = {};
+    ring.recent_send = ring.recent_receive = {};
     move_on(ring, ring.consumed + dropped);
   }
 };

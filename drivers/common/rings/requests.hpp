@@ -83,21 +83,12 @@ template <class Body, class Kind>
   return Body::template post<false>(queue, request, 1);
 }
 
+/// From `Body::post<vector>()`, which takes a burst.
 template <class Body, class Cpu, class Kind>
 inline constexpr detail::Entry<detail::ReceiveQueue, Kind> receive_entry{
     Cpu::template run<post_as_burst<Body, Kind>, detail::ReceiveQueue*, const Kind*>,
     Cpu::template run<Body::template post<Cpu::vector, Kind>, detail::ReceiveQueue*, const Kind*,
                       std::size_t>};
-
-/// A path whose every entry is made from `Body::post<vector>()`, which takes a burst.
-template <class Body>
-const detail::ReceivePath* receive_path_of(bool vector) {
-  static constexpr detail::ReceivePath in_vector{receive_entry<Body, Vector, Receive>,
-                                                 receive_entry<Body, Vector, ScatterReceive>};
-  static constexpr detail::ReceivePath in_scalar{receive_entry<Body, Scalar, Receive>,
-                                                 receive_entry<Body, Scalar, ScatterReceive>};
-  return vector ? &in_vector : &in_scalar;
-}
 
 /// Calls `entry_for<Kind>()` for each type of request.
 constexpr detail::SendPath make_send_path(auto entry_for) {

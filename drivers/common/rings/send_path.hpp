@@ -29,6 +29,8 @@ class Poster {
  private:
   using Queue = detail::SendQueue;
 
+  static constexpr bool has_plain_lists = std::is_same_v<Kind, Request> && transport != Transport::ud;
+
   static constexpr Head plain_head() { return {Plain<Kind>::opcode, Plain<Kind>::segments}; }
 
   /// Into the free slot at `counter`. Unless it is refused, `head` describes it.
@@ -61,6 +63,24 @@ class Poster {
           return true;
         });
     run.end(ring, counter + done);
+    return done;
+  }
+
+  template <bool vector>
+  [[gnu::always_inline]] static Head put_list(SendRing& ring, u64 counter, bool opens_batch,
+                                              const Request& request) noexcept {
+    u8* const wqe = ring.wqe(counter);
+    ring.ids[counter & ring.mask] = request.id;
+    const Head head = put_plain_list<Format, vector>(ring, wqe, request);
+    Format::seal(ring, wqe, counter, opens_batch, head);
+    return head;
+  }
+
+  /// Goes on with a batch for as long as its requests are plain lists, and returns how many are then done.
+  [[gnu::always_inline]] static u64 put_lists(SendRing* ring, const Request* requests, u64 count,
+                                              u64 done) noexcept {
+    for (; done < count && is_plain_list<transport>(*ring, requests[done]); ++done)
+      put_list<Cpu::vector>(*ring, ring->posted + done, done == 0, requests[done]);
     return done;
   }
 
@@ -121,6 +141,13 @@ class Poster {
       } else {
         return Cpu::template run<one_inline<true>>(queue, request);
       }
+    } else if constexpr (has_plain_lists) {
+      auto& ring = *static_cast<SendRing*>(queue);
+      if (!is_plain_list<transport>(ring, *request) || ring.posted == ring.limit)
+        return Cpu::template run<one_general>(queue, request);
+      Format::prepare(ring, ring.posted, 1);
+      const Head head = put_list<false>(ring, ring.posted, true, *request);
+      return Format::ring(ring, ring.posted, 1, head, packed(1));
     } else {
       return one_general(queue, request);
     }
@@ -137,6 +164,9 @@ class Poster {
           done += put_run(ring, first + done, done == 0, requests + done, std::min(count - done, before_end));
           continue;
         }
+      } else if constexpr (has_plain_lists) {
+        done = Cpu::template run<put_lists>(&ring, requests, count, done);
+        if (done == count) break;
       }
       Head head{};
       const Refusal why = put(ring, first + done, done == 0, general(requests[done]), head);

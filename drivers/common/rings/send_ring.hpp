@@ -188,6 +188,43 @@ template <class Format, class Kind>
   return divide_up(Format::put_inline(wqe, data_offset<Kind>, {&slice, 1}, slice.length), segment_bytes);
 }
 
+/// The common case of a general request on a connection: a send, write or read with only simple flags, of
+/// slices that the ring takes and that are not empty.
+template <Transport transport>
+[[gnu::always_inline]] inline bool is_plain_list(const SendRing& ring, const Request& request) noexcept {
+  if (request.operation > std::min(last_operation(transport), Operation::read) ||
+      value_of(request.flags) > simple_flags ||
+      request.local_count - 1 >= (request.operation == Operation::read ? ring.read_gather : ring.gather)) {
+    return false;
+  }
+  u64 bytes = request.local_count;
+  const Slice* slice = request.local + request.local_count;
+  do {
+    bytes += (--slice)->length - 1U;  // an empty one counts as 4 GiB
+  } while (slice != request.local);
+  return bytes < ring.message_bytes;
+}
+
+/// All of such a WQE but its first 8 bytes, last to first as put_general() explains.
+template <class Format, bool vector>
+[[gnu::always_inline]] inline Head put_plain_list(const SendRing& ring, u8* __restrict wqe,
+                                                  const Request& request) noexcept {
+  static constexpr std::array opcodes{WqeOpcode::send, WqeOpcode::write, WqeOpcode::read};
+  Head head{opcodes[value_of(request.operation)], u64{request.local_count} + 1};
+  put_flags(ring, wqe, request.flags);
+  if (request.operation != Operation::send) {
+    put_remote(wqe + control_bytes, request.remote);
+    ++head.segments;
+  }
+  u8* to = wqe + head.segments * segment_bytes;
+  const Slice* const first = request.local;
+  const Slice* slice = first + request.local_count;
+  do {
+    Format::template put_slice<vector>(to -= segment_bytes, *--slice);
+  } while (slice != first);
+  return head;
+}
+
 /// Comes before any write: a card that prefetches must never see part of a refused request.
 template <Transport transport>
 [[gnu::always_inline]] inline Refusal vet(const SendRing& ring, const Request& request, u64& bytes) noexcept {

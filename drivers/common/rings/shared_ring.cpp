@@ -3,6 +3,14 @@
 namespace barehca::common {
 namespace {
 
+[[gnu::always_inline]] inline void publish(SharedRing& ring, u64 count) noexcept {
+  u8* const low_half = ring.record + sizeof(u16);
+  const auto counter = static_cast<u16>(ring.posted + count);
+  ring.posted = counter;
+  barrier<Order::entries_before_record>();
+  store_once<u16>(low_half, big_endian(counter));
+}
+
 struct ThroughRecord {
   template <bool vector, class Kind>
   [[gnu::always_inline]] static Packed post(detail::ReceiveQueue* queue, const Kind* requests,
@@ -17,20 +25,38 @@ struct ThroughRecord {
       if (why != Refusal::none) [[unlikely]]
         break;
     }
-    const auto counter = static_cast<u16>(shape.posted + done);
     ring.first_free = slot;
-    ring.posted = counter;
-    barrier<Order::entries_before_record>();
-    store_once<u16>(shape.record + sizeof(u16), big_endian(counter));
+    publish(ring, done);
     return why == Refusal::none ? packed(done) : refuse(ring, done, why);
   }
 };
 
+template <class Cpu>
+[[gnu::always_inline]] inline Packed post_one(detail::ReceiveQueue* queue, const Receive* request) noexcept {
+  auto& ring = *static_cast<SharedRing*>(queue);
+  const u64 slot = ring.first_free;
+  if (!ring.takes_plainly(slot, *request)) [[unlikely]]
+    return receive_entry<ThroughRecord, Cpu, Receive>.burst(queue, request, 1);
+  ring.first_free = ring.put_plain<false>(slot, ring.wqe(slot), *request);
+  publish(ring, 1);
+  return packed(1);
+}
+
+template <class Cpu>
+constexpr detail::ReceivePath path_through_record{
+    {Cpu::template run<post_one<Cpu>, detail::ReceiveQueue*, const Receive*>,
+     receive_entry<ThroughRecord, Cpu, Receive>.burst},
+    receive_entry<ThroughRecord, Cpu, ScatterReceive>};
+
 }  // namespace
 
-const detail::ReceivePath* shared_path(bool vector) { return receive_path_of<ThroughRecord>(vector); }
+const detail::ReceivePath* shared_path(bool vector) {
+  return vector ? &path_through_record<Vector> : &path_through_record<Scalar>;
+}
 
 void SharedRing::format(u32 depth) noexcept {
+  stride = u64{1} << stride_shift;
+  put_end_of_list(reinterpret_cast<u8*>(&end_mark));
   for (u32 slot = 0; slot <= depth; ++slot) {
     mark_ends(wqe(slot) + header_bytes, wqe(slot + 1));
     if (slot > 0) release(slot);

@@ -15,10 +15,12 @@ struct alignas(cache_line_bytes) SharedRing : detail::ReceiveQueue {
   /// A WQE's first word names the next; its scatter list starts after this much.
   static constexpr u32 header_bytes = 16;
 
+  Bytes16 end_mark{};  ///< Of a scatter list, as it is stored.
   u8* slots = nullptr;
   u64* ids = nullptr;
   u32* next = nullptr;  ///< By slot: the free WQE after this one.
   u8* record = nullptr;
+  u64 stride = 0;
   u32 mask = 0;
   u32 stride_shift = 0;
   u32 scatter = 0;
@@ -37,7 +39,7 @@ struct alignas(cache_line_bytes) SharedRing : detail::ReceiveQueue {
   /// Makes a free list of `depth` WQEs and the spare one.
   void format(u32 depth) noexcept;
 
-  [[nodiscard]] u8* wqe(u32 slot) const noexcept { return slots + (u64{slot} << stride_shift); }
+  [[nodiscard]] u8* wqe(u64 slot) const noexcept { return slots + slot * stride; }
   [[nodiscard]] bool is_outstanding(u32 slot) const noexcept { return next[slot] == in_use; }
 
   /// Puts a WQE at the end of the free list.
@@ -47,18 +49,33 @@ struct alignas(cache_line_bytes) SharedRing : detail::ReceiveQueue {
     store_once<u32>(wqe(last), big_endian(slot << link_shift | link_bits));
   }
 
-  /// Fills the first free WQE, which then is the card's.
+  /// The common case: one slice that is not empty, and a free WQE for it.
+  [[nodiscard]] bool takes_plainly(u64 slot, const Receive& request) const noexcept {
+    return slot != last_free && fits_one_segment(request.into);
+  }
+
+  /// Fills a free WQE, which then is the card's. Returns the next free one.
+  template <bool vector>
+  [[gnu::always_inline]] u32 put_plain(u64 slot, u8* __restrict to, const Receive& request) const noexcept {
+    put_data<vector>(to + header_bytes, request.into);
+    store(to + header_bytes + segment_bytes, end_mark);
+    ids[slot] = request.id;
+    return std::exchange(next[slot], in_use);
+  }
+
+  /// The same for any request, and moves `slot` on.
   template <bool vector, class Kind>
   [[gnu::always_inline]] Refusal put(u32& slot, const Kind& request) const noexcept {
-    if (slot == last_free) return Refusal::queue_full;
-    u8* const list = wqe(slot) + header_bytes;
-    const ScatterReceive& any = general(request);
-    if (std::is_same_v<Kind, Receive> && fits_one_segment(*any.into)) [[likely]] {
-      put_data<vector>(list, *any.into);
-      put_end_of_list(list + segment_bytes);
-    } else if (const Refusal why = put_marked_list(list, any, scatter); why != Refusal::none) {
-      return why;
+    if constexpr (std::is_same_v<Kind, Receive>) {
+      if (takes_plainly(slot, request)) [[likely]] {
+        slot = put_plain<vector>(slot, wqe(slot), request);
+        return Refusal::none;
+      }
     }
+    if (slot == last_free) return Refusal::queue_full;
+    if (const Refusal why = put_marked_list(wqe(slot) + header_bytes, general(request), scatter);
+        why != Refusal::none)
+      return why;
     ids[slot] = request.id;
     slot = std::exchange(next[slot], in_use);
     return Refusal::none;

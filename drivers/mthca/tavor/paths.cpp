@@ -148,6 +148,59 @@ struct SharedQueue {
   }
 };
 
+/// Receives of one slice each, for one doorbell. Anything else goes the general way.
+template <class Cpu>
+struct PlainSharedReceives {
+  static constexpr auto general = common::receive_entry<InBatches<SharedQueue>, Cpu, Receive>;
+
+  /// The card can reach none of the new WQEs until the one before them is marked as rung.
+  [[gnu::always_inline]] static Packed hand_over(common::SharedRing& ring, u64 last, u32 free,
+                                                 u64 count) noexcept {
+    const u64 offset = std::exchange(ring.first_free, free) * ring.stride;
+    u8* const before_first = ring.wqe(std::exchange(ring.last_posted, static_cast<u32>(last)));
+    barrier<Order::body_before_link>();
+    store_be<u32>(before_first + size_word, rung);
+    return ring.doorbell.ring<u64>(receive_doorbell(offset, 0, ring.doorbell_srqn, count), packed(count));
+  }
+
+  [[gnu::always_inline]] static Packed one(detail::ReceiveQueue* queue, const Receive* request) noexcept {
+    auto& ring = *static_cast<common::SharedRing*>(queue);
+    const u64 slot = ring.first_free;
+    if (!ring.takes_plainly(slot, *request)) [[unlikely]]
+      return general.burst(queue, request, 1);
+    u8* const wqe = ring.wqe(slot);
+    store_be<u32>(wqe + size_word, 0);
+    return hand_over(ring, slot, ring.put_plain<false>(slot, wqe, *request), 1);
+  }
+
+  [[gnu::always_inline]] static Packed burst(detail::ReceiveQueue* queue, const Receive* requests,
+                                             std::size_t count) noexcept {
+    auto& ring = *static_cast<common::SharedRing*>(queue);
+    const common::SharedRing shape = ring;  // a copy that the stores below cannot alias
+    const u64 most = std::min<u64>(count, ReceiveDoorbell::most);
+    u64 done = 0, last = 0;
+    u32 free = shape.first_free;
+    for (; done < most && shape.takes_plainly(free, requests[done]); ++done) {
+      last = free;
+      u8* const wqe = shape.wqe(last);
+      store_be<u32>(wqe + size_word, rung);
+      free = shape.put_plain<Cpu::vector>(last, wqe, requests[done]);
+    }
+    if (done > 0) {
+      store_be<u32>(shape.wqe(last) + size_word, 0);
+      hand_over(ring, last, free, done);
+    }
+    if (done == count) [[likely]]
+      return packed(count);
+    return Packed{value_of(general.burst(queue, requests + done, count - done)) + done};
+  }
+
+  static constexpr detail::ReceivePath path{
+      {Cpu::template run<one, detail::ReceiveQueue*, const Receive*>,
+       Cpu::template run<burst, detail::ReceiveQueue*, const Receive*, std::size_t>},
+      common::receive_entry<InBatches<SharedQueue>, Cpu, ScatterReceive>};
+};
+
 }  // namespace
 
 const detail::SendPath* send_path(Transport transport, bool vector) {
@@ -165,7 +218,7 @@ const detail::ReceivePath* receive_path(bool vector) {
   return vector ? &PlainReceives<common::Vector>::path : &PlainReceives<common::Scalar>::path;
 }
 const detail::ReceivePath* shared_path(bool vector) {
-  return common::receive_path_of<InBatches<SharedQueue>>(vector);
+  return vector ? &PlainSharedReceives<common::Vector>::path : &PlainSharedReceives<common::Scalar>::path;
 }
 
 void format(common::SendRing& ring) noexcept {

@@ -122,7 +122,7 @@ typedef struct bhca_device_usage {
   uint64_t management_packets_dropped;
 } bhca_device_usage;
 
-/* A NULL or empty `name` is the first card. `options` and `info` may be NULL. */
+/* A NULL or empty `name` is $BAREHCA_DEVICE, or else the first card. `options` and `info` may be NULL. */
 BHCA_FUNCTION int bhca_open(const char* name, const bhca_device_options* options, bhca_device** device,
                             bhca_device_info* info);
 BHCA_FUNCTION int bhca_close(bhca_device* device);

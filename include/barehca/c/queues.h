@@ -21,16 +21,7 @@ BHCA_FUNCTION int bhca_destroy_cq(bhca_cq* cq);
 BHCA_FUNCTION size_t bhca_poll(bhca_cq* cq, bhca_completion* into, size_t room);
 
 /* In C the same call is inline. The function above is for other languages, and for taking its address. */
-struct bhca_detail_cq {
-  void* owner[2];
-  struct bhca_detail_ring* ring;
-};
-
-static inline size_t bhca_detail_poll_cq(bhca_cq* cq, bhca_completion* into, size_t room) {
-  return bhca_detail_poll(((struct bhca_detail_cq*)(void*)cq)->ring, into, room);
-}
-
-#define bhca_poll(cq, into, room) bhca_detail_poll_cq(cq, into, room)
+#define bhca_poll(...) bhca_detail_poll_cq(__VA_ARGS__)
 
 /* Polls until one completion arrives, and gives it whether it failed or not. */
 BHCA_FUNCTION int bhca_wait_completion(bhca_cq* cq, int64_t timeout, bhca_completion* completion);
