@@ -77,37 +77,64 @@ struct Form<Read> : OneSlice<IBV_WR_RDMA_READ> {
   }
 };
 
+Remote target_of(const ibv_send_wr& request) {
+  return {request.wr.atomic.remote_addr, Key{request.wr.atomic.rkey}};
+}
+
+template <>
+struct Form<FetchAdd> : OneSlice<IBV_WR_ATOMIC_FETCH_AND_ADD> {
+  static FetchAdd convert(const Qp& qp, const ibv_send_wr& request) {
+    return {request.wr_id, first_slice(request), target_of(request), request.wr.atomic.compare_add,
+            flags_of(qp, request)};
+  }
+};
+
+template <>
+struct Form<CompareSwap> : OneSlice<IBV_WR_ATOMIC_CMP_AND_SWP> {
+  static CompareSwap convert(const Qp& qp, const ibv_send_wr& request) {
+    const auto& atomic = request.wr.atomic;
+    return {request.wr_id,      first_slice(request), target_of(request),
+            atomic.compare_add, atomic.swap,          flags_of(qp, request)};
+  }
+};
+
+/// By opcode. The last is for all others, and every send queue refuses it.
+constexpr auto native_operation = [] {
+  std::array<Operation, IBV_WR_ATOMIC_FETCH_AND_ADD + 2> table{};
+  table[IBV_WR_SEND] = table[IBV_WR_SEND_WITH_IMM] = Operation::send;
+  table[IBV_WR_RDMA_WRITE] = table[IBV_WR_RDMA_WRITE_WITH_IMM] = Operation::write;
+  table[IBV_WR_RDMA_READ] = Operation::read;
+  table[IBV_WR_ATOMIC_CMP_AND_SWP] = Operation::compare_swap;
+  table[IBV_WR_ATOMIC_FETCH_AND_ADD] = Operation::fetch_add;
+  table.back() = Operation::receive;
+  return table;
+}();
+
 template <>
 struct Form<Request> {
   static bool fits(const ibv_send_wr& /*request*/) { return true; }
 
-  static Request convert(const Qp& qp, const ibv_send_wr& request) {
-    Request result{request.wr_id, operation_of(request.opcode), flags_of(qp, request), slices_of(request),
-                   static_cast<std::uint32_t>(request.num_sge)};
-    if (request.opcode == IBV_WR_SEND_WITH_IMM || request.opcode == IBV_WR_RDMA_WRITE_WITH_IMM) {
+  /// The native side ignores the fields that the operation has no use for.
+  [[gnu::always_inline]] static Request convert(const Qp& qp, const ibv_send_wr& request) {
+    const std::size_t opcode = std::min<std::size_t>(request.opcode, native_operation.size() - 1);
+    Request result{request.wr_id,
+                   native_operation[opcode],
+                   flags_of(qp, request),
+                   slices_of(request),
+                   static_cast<std::uint32_t>(request.num_sge),
+                   be32toh(request.imm_data),
+                   remote_of(request)};
+    if (opcode == IBV_WR_SEND_WITH_IMM || opcode == IBV_WR_RDMA_WRITE_WITH_IMM)
       result.flags = result.flags | Flags::with_immediate;
-      result.immediate = be32toh(request.imm_data);
-    }
-    const auto& atomic = request.wr.atomic;
-    if (result.operation == Operation::send) {
-      if (qp.qp_type == IBV_QPT_UD) result.destination = destination_of(request);
-    } else if (result.operation == Operation::write || result.operation == Operation::read) {
-      result.remote = remote_of(request);
-    } else {
-      result.remote = {atomic.remote_addr, Key{atomic.rkey}};
+    if (result.operation > Operation::read) [[unlikely]] {
+      const auto& atomic = request.wr.atomic;
+      result.remote = target_of(request);
       result.operand = result.operation == Operation::compare_swap ? atomic.swap : atomic.compare_add;
       result.compare = atomic.compare_add;
+    } else if (qp.qp_type == IBV_QPT_UD && result.operation == Operation::send) {
+      result.destination = destination_of(request);
     }
     return result;
-  }
-
-  /// For any other opcode, one that every send queue refuses.
-  static Operation operation_of(ibv_wr_opcode opcode) {
-    if (opcode == IBV_WR_SEND || opcode == IBV_WR_SEND_WITH_IMM) return Operation::send;
-    if (opcode == IBV_WR_RDMA_WRITE || opcode == IBV_WR_RDMA_WRITE_WITH_IMM) return Operation::write;
-    if (opcode == IBV_WR_RDMA_READ) return Operation::read;
-    if (opcode == IBV_WR_ATOMIC_CMP_AND_SWP) return Operation::compare_swap;
-    return opcode == IBV_WR_ATOMIC_FETCH_AND_ADD ? Operation::fetch_add : Operation::receive;
   }
 };
 
@@ -145,7 +172,7 @@ template <class Kind, class Queue, class Wr>
   std::size_t count = 0;
   Wr* rest = list;
   do {
-    std::construct_at(&burst.requests[count++], Form<Kind>::convert(queue, *rest));
+    ::new (&burst.requests[count++]) Kind{Form<Kind>::convert(queue, *rest)};
     rest = rest->next;
   } while (rest != nullptr && count < longest && Form<Kind>::fits(*rest));
 
@@ -164,10 +191,13 @@ template <class Kind, class Queue, class Wr>
 }
 
 [[gnu::always_inline]] inline Rest<ibv_send_wr> post_some(Qp& qp, ibv_send_wr* list) noexcept {
+  if (list->num_sge != 1) return post_as<Request>(qp, list);
   if (Form<Write>::fits(*list)) return post_as<Write>(qp, list);
   if (Form<Send>::fits(*list))
     return qp.qp_type == IBV_QPT_UD ? post_as<Datagram>(qp, list) : post_as<Send>(qp, list);
   if (Form<Read>::fits(*list)) return post_as<Read>(qp, list);
+  if (Form<FetchAdd>::fits(*list)) return post_as<FetchAdd>(qp, list);
+  if (Form<CompareSwap>::fits(*list)) return post_as<CompareSwap>(qp, list);
   return post_burst<Request>(qp, list);
 }
 
