@@ -1,7 +1,7 @@
 # The harness is a project of its own, so that it sees barehca only as installed.
 test('cost', find_program('../../tools/cost'),
   args: ['--check', '--built', meson.project_build_root()],
-  depends: [barehca_lib, barehca_exe, drop_ins],
+  depends: installed,
   protocol: 'tap',
   suite: 'cost',
   timeout: 1800,

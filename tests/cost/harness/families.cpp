@@ -75,7 +75,8 @@ Suite Suite::make() {
 }
 
 void Suite::measure_scalings() {
-  for (const Family& family : families) scalings.push_back(measure_scaling(family.name, family.model));
+  for (const Family& family : families)
+    scalings.push_back(measure_scaling(family.name, family.model, family.has_records));
 }
 
 std::vector<Subject*> Suite::subjects() {

@@ -13,6 +13,11 @@ namespace {
 constexpr std::chrono::seconds timing_duration{40};
 constexpr const char* budgets_file = "tests/cost/budgets.tsv";
 
+void trace(Subject& subject) {
+  subject.test->round();  // resolves lazily bound symbols
+  subject.specials = count_specials(*subject.test);
+}
+
 /// Has the card execute a row's rings call by call, so that it sees every doorbell.
 void prove_doorbells(Subject& subject) {
   subject.test->stepwise_round();
@@ -34,12 +39,9 @@ int run(const std::set<std::string_view>& flags) {
     return 0;
   }
 
-  count_instructions(suite);
-  for_each(suite.subjects(), [](Subject& subject) {
-    subject.test->round();  // resolves lazily bound symbols
-    subject.specials = count_specials(*subject.test);
-  });
   suite.measure_scalings();
+  count_instructions(suite);
+  for (Comparison& each : suite.comparisons) for_each({&each.ours, &each.scalar, &each.peer}, trace);
   if (flags.contains("--budgets")) {
     print_budgets(suite);
     return 0;

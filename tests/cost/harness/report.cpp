@@ -47,6 +47,7 @@ void print_scalings(const Suite& suite) {
   fmt::print("\nInstructions to post a write and poll its completion, in bursts of 16:\n");
   for (const Scaling& scaling : suite.scalings) {
     for (const auto* points : {&scaling.by_ring_size, &scaling.by_queue_pairs}) {
+      if (points->empty()) continue;
       fmt::print("  {:<6}", scaling.family);
       for (const ScalePoint& point : *points) fmt::print("{:>15}: {:5.1f}", point.name, point.instructions);
       fmt::print("\n");

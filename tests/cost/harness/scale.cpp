@@ -125,13 +125,15 @@ class SmallQueues {
   std::set<u64> lines_written_in_use() {
     constexpr u32 rounds = 4;
     std::set<u64> lines;
+    const auto post = [&](auto& queue, const auto& request) {
+      lines.merge(lines_written([&] { require(!!queue.post(request), "a small queue to take a request"); }));
+      run_card(device_);  // before the next doorbell overwrites this one
+    };
     for (u32 round = 0; round < rounds; ++round) {
-      lines.merge(lines_written([&] {
-        require(own_.post(Receive{0, slice_}) && srq_.post(Receive{0, slice_}) &&
-                    own_.post(Send{0, slice_}) && sharing_.post(Send{0, slice_}),
-                "small queues to take a request each");
-      }));
-      run_card(device_);
+      post(own_, Receive{0, slice_});
+      post(srq_, Receive{0, slice_});
+      post(own_, Send{0, slice_});
+      post(sharing_, Send{0, slice_});
       lines.merge(lines_written([&] {
         std::array<Completion, 3> completions;
         require(cq_.poll({completions.data(), 1}) + cq_.poll(completions) == 4, "each of them to complete");
@@ -166,13 +168,16 @@ void count_shared_lines(Device& device, Scaling& scaling) {
 
 }  // namespace
 
-Scaling measure_scaling(const std::string& family, const std::string& model) {
+Scaling measure_scaling(const std::string& family, const std::string& model, bool has_records) {
   const std::shared_ptr<Device> device = open_stepped(model);
   Scaling scaling{.family = family};
   count_shared_lines(*device, scaling);
   for (const u32 entries : {64, 1024, 16384}) scaling.by_ring_size.push_back(with_ring_of(*device, entries));
-  for (const u32 count : {10, 1000, 10000})
-    scaling.by_queue_pairs.push_back(with_queue_pairs(*device, count));
+  // Doorbells in plain memory overwrite each other, and only records let the model find those of many QPs.
+  if (has_records) {
+    for (const u32 count : {10, 1000, 10000})
+      scaling.by_queue_pairs.push_back(with_queue_pairs(*device, count));
+  }
   require(device->model()->broken_rules().empty(), "no broken rule");
   return scaling;
 }

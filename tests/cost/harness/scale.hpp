@@ -23,6 +23,6 @@ struct Scaling {
   std::size_t lines_shared;
 };
 
-Scaling measure_scaling(const std::string& family, const std::string& model);
+Scaling measure_scaling(const std::string& family, const std::string& model, bool has_records);
 
 }  // namespace barehca::cost

@@ -35,7 +35,12 @@ void record_step(int /*signal*/, siginfo_t* /*info*/, void* context) {
 
   compiler_barrier();
   __writeeflags(__readeflags() | trap_flag);
-  region();
+  try {
+    region();
+  } catch (...) {
+    __writeeflags(__readeflags() & ~trap_flag);  // or closing the devices would take hours
+    throw;
+  }
   __writeeflags(__readeflags() & ~trap_flag);
   compiler_barrier();
   require(!steps.empty() && steps.size() < max_steps, "the trace to hold the whole region");

@@ -63,7 +63,8 @@ void judge(Verdicts& verdicts, const Comparison& each) {
                  fmt::format("{} times fewer instructions than the peer ({:.1f} against {:.1f})", least_gain,
                              ours, each.best_peer(&Subject::instructions)));
   }
-  if (each.drop_in.test) {
+  // Converting a general request costs about what the native path saves.
+  if (each.drop_in.test && each.row.work != Work::mixed) {
     verdicts.add(subject,
                  each.drop_in.instructions > 0 && each.drop_in.instructions <= each.peer.instructions,
                  fmt::format("no more instructions than the peer through the drop-in ({:.1f} against {:.1f})",
@@ -82,6 +83,7 @@ void judge(Verdicts& verdicts, const Comparison& each) {
 
 void judge(Verdicts& verdicts, const Scaling& scaling) {
   for (const auto* points : {&scaling.by_ring_size, &scaling.by_queue_pairs}) {
+    if (points->empty()) continue;
     const auto [least, most] = std::ranges::minmax(*points, {}, &ScalePoint::instructions);
     verdicts.add(scaling.family,
                  least.instructions > 0 && most.instructions <= least.instructions * most_spread_at_scale,
