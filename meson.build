@@ -21,6 +21,10 @@ threads_dep = dependency('threads')
 subdir('include')
 subdir('lib')
 subdir('drivers')
+if get_option('programs').disable_auto_if(meson.is_subproject()).disabled()
+  subdir_done()
+endif
+
 subdir('lib/compat/ibverbs')
 subdir('lib/compat/rdmacm')
 subdir('lib/compat/umad')

@@ -3,6 +3,9 @@ gtest_dep = declare_dependency(dependencies: [dependency('gtest', main: true), d
 # Tests gain nothing from the optimiser, and build in a third of the time without it.
 test_options = ['optimization=0']
 
+# What a test needs built if it runs `meson install`.
+installed = [barehca_lib, barehca_archive, barehca_exe, drop_ins, ethdev_plugin, manual_page, bash_completion]
+
 # Each suite of the lab, with the cards that it runs on and what its guest needs built. "A,B" cables an A to a B.
 # Any folder may add to it.
 lab_suites = {}
@@ -25,4 +28,5 @@ subdir('fuzz')
 subdir('cross')
 subdir('outside')
 subdir('cost')
+subdir('package')
 subdir('lab')

@@ -74,9 +74,27 @@ configure() {
 # build FOLDER TARGET...
 build() { ninja -C "$1" -j "$(nproc)" "${@:2}" >&2; }
 
+# installed_targets FOLDER: what `meson install` needs built, as ninja names it.
+installed_targets() {
+  jq -r --arg root "$(realpath "$1")/" '.[] | select(.installed) | .filename[] | ltrimstr($root)' \
+    "$1/meson-info/intro-targets.json"
+}
+
+build_option() { jq -r --arg name "$2" '.[] | select(.name == $name) | .value' "$1/meson-info/intro-buildoptions.json"; }
+
 # build_product TARGET...: builds in build/, and asks for none of the tests' libraries if that is new.
 build_product() {
   install_packages build
   is_configured build || configure build -Dtests=false
   build build "$@"
+}
+
+# Builds in build/ all that is installed, the DPDK port included.
+build_installed() {
+  local targets
+  install_packages build
+  tools/dpdk-headers build
+  build_product build.ninja
+  mapfile -t targets < <(installed_targets build)
+  build build "${targets[@]}"
 }
