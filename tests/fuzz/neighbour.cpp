@@ -93,9 +93,10 @@ void Neighbour::send(const Line& line) {
 // The lines for one attribute take turns.
 void Neighbour::answer(const wire::Packet& request) {
   const u8* const asked = request.payload.data();
+  const int wanted = Line::is_answer | (header.hop_count.read(asked) > 1 ? Line::from_beyond : 0);
   for (std::size_t tried = 0; tried < script_.size() && answers_left_ > 0; ++tried) {
     Line line = script_[next_line_++ % script_.size()];
-    if ((line.flags & Line::is_answer) == 0 ||
+    if ((line.flags & (Line::is_answer | Line::from_beyond)) != wanted ||
         header.attribute.read(line.mad.data()) != header.attribute.read(asked)) {
       continue;
     }

@@ -15,6 +15,7 @@ struct Line {
     cut_short = 4,
     on_the_other_qp = 8,
     then_a_pause = 16,
+    from_beyond = 32,  ///< It answers for a node behind the neighbour, and not for the neighbour.
   };
 
   u8 flags;

@@ -1,4 +1,4 @@
-// The fuzz targets without libFuzzer: their seeds, and those seeds spoiled at random.
+// The fuzz targets without libFuzzer: their seeds, those seeds spoiled at random, and what libFuzzer found.
 #include <gtest/gtest.h>
 
 #include "lib/model/core/random.hpp"
@@ -32,6 +32,10 @@ TEST_P(Replay, KeepsItsPromisesForSeedsAndSpoiledSeeds) {
 
 INSTANTIATE_TEST_SUITE_P(Targets, Replay, testing::ValuesIn(targets),
                          [](const auto& target) { return target.param->name; });
+
+TEST(Found, AConnectionRequestThatIsNotWrittenAsItWasRead) {
+  EXPECT_NO_THROW(connection_target.run(Input{0, 0, 0, 0, 't', 'e', 's', 't', 'b', 'e', 'd', '5'}));
+}
 
 }  // namespace
 }  // namespace barehca::fuzz

@@ -97,11 +97,14 @@ class Conversation {
   Party client_, server_;
 };
 
-/// Whatever parses is the same message when it has been written out and parsed again.
+/// Whatever parses can be written out and parsed again. Only the first time may that change it: LIDs beyond a
+/// router and transports that we lack are never written.
 void check_round_trip(ConstBytes payload) {
   if (payload.size() != wire::mad::Header::size) return;
   const auto message = cm::parse(wire::mad::Mad::from(payload.data()));
-  require(!message || cm::parse(cm::encode(*message)) == message, "a message comes back from its own bytes");
+  if (!message) return;
+  const auto again = cm::parse(cm::encode(*message));
+  require(again && cm::parse(cm::encode(*again)) == again, "a message comes back from its own bytes");
 }
 
 /// A peer chooses the timeouts and the number of retries, but none of them may be endless.

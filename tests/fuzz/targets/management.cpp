@@ -1,5 +1,7 @@
 // Management packets from a neighbour: requests for the agent, the firmware and the built-in managers,
 // and answers to the built-in subnet manager. An input is an Opening, and then Lines.
+#include <numeric>
+
 #include "lib/wire/mad_attributes.hpp"
 #include "tests/fuzz/neighbour.hpp"
 
@@ -43,22 +45,31 @@ Line request(mad::Class kind, mad::Method method, mad::Attribute attribute) {
 /// A card's answers, as those of a switch that has such cards on its other ports.
 std::vector<Line> as_a_switch(std::vector<Line> answers) {
   constexpr u8 ports = 3;
-  const auto with = [first = answers.front()](mad::Attribute attribute) {
-    Line line = first;
+  const auto last = [&](mad::Attribute attribute) {
+    return *std::find_if(answers.rbegin(), answers.rend(), [&](const Line& line) {
+      return header.attribute.read(line.mad.data()) == attribute;
+    });
+  };
+  const auto empty = [&](mad::Attribute attribute) {
+    Line line = answers.front();
     header.attribute.write(line.mad.data(), attribute);
-    if (attribute != mad::Attribute::node_info)
-      std::fill_n(&line.mad[mad::data_offset], mad::smp_data_size, 0);
+    std::fill_n(&line.mad[mad::data_offset], mad::smp_data_size, 0);
     return line;
   };
-  Line node = with(mad::Attribute::node_info);
+  Line node = last(mad::Attribute::node_info);
   mad::node_info.type.write(&node.mad[mad::data_offset], mad::NodeType::fabric_switch);
   mad::node_info.ports.write(&node.mad[mad::data_offset], ports);
-  Line capacities = with(mad::Attribute::switch_info);
+  Line capacities = empty(mad::Attribute::switch_info);
   mad::switch_info.unicast_capacity.write(&capacities.mad[mad::data_offset], 1024);
   mad::switch_info.multicast_capacity.write(&capacities.mad[mad::data_offset], 32);
-  answers.insert(answers.begin(),
-                 {node, with(mad::Attribute::node_info), with(mad::Attribute::node_info), capacities,
-                  with(mad::Attribute::unicast_table), with(mad::Attribute::multicast_table)});
+  mad::switch_info.top_lid.write(&capacities.mad[mad::data_offset], Lid{ports + 1});
+  Line routes = empty(mad::Attribute::unicast_table);
+  std::iota(&routes.mad[mad::data_offset], &routes.mad[mad::data_offset + ports + 1], 0);
+  const std::array own{node, capacities, routes, empty(mad::Attribute::multicast_table),
+                       last(mad::Attribute::port_info)};
+
+  for (Line& line : answers) line.flags |= Line::from_beyond;
+  answers.insert(answers.begin(), own.begin(), own.end());
   return answers;
 }
 

@@ -237,7 +237,7 @@ TEST_P(BadWire, RcDeliversEachMessageOnceInOrderAndIntactOrReportsAnError) {
     repeats = 0;
     const double succeeded = run_reliable_rounds();
     RecordProperty(wire.name, std::to_string(succeeded));
-    EXPECT_GT(succeeded, 0.25) << "giving up is for the unlucky few";
+    EXPECT_GT(succeeded, 0.6) << "giving up is for the unlucky few";
     EXPECT_GT(repeats, rounds()) << "the wire did no harm";
   }
   bed.to_server.admits = nullptr;
