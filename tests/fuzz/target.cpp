@@ -30,7 +30,7 @@ void require_no_broken_rule(const Model& model) {
   if (!broken.empty()) require(false, "no input makes the driver break a rule: " + broken.front());
 }
 
-std::size_t profile_count() { return profiles().size(); }
+u8 profile_count() { return static_cast<u8>(profiles().size()); }
 
 const std::string& profile_for(u8 choice) { return profiles()[choice % profile_count()]; }
 

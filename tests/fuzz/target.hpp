@@ -96,7 +96,7 @@ inline std::string_view text_of(ConstBytes input) {
 inline Input input_of(std::string_view text) { return {text.begin(), text.end()}; }
 
 /// An input's first byte picks the card.
-std::size_t profile_count();
+u8 profile_count();
 const std::string& profile_for(u8 choice);
 
 }  // namespace barehca::fuzz
