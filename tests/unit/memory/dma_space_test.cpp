@@ -48,11 +48,12 @@ class Dma : public testing::Test {
   std::vector<std::unique_ptr<Buffer>> buffers;
 };
 
-TEST_F(Dma, BuffersAreWholePagesAlignedToTheirSize) {
+TEST_F(Dma, BuffersAreWholePagesAndPowersOfTwoAreAligned) {
   for (const u64 bytes : {u64{1}, 12 * kib, 4 * kib + 1, 256 * kib, mib + 1, 2 * mib, 5 * mib + 1}) {
     const Buffer& buffer = *buffers.emplace_back(dma->allocate(bytes));
     EXPECT_EQ(buffer.size(), round_up(bytes, page_size));
-    EXPECT_EQ(value_of(buffer.iova()) % std::min(std::bit_ceil(buffer.size()), 2 * mib), 0U) << bytes;
+    const u64 alignment = std::has_single_bit(buffer.size()) ? buffer.size() : page_size;
+    EXPECT_EQ(value_of(buffer.iova()) % alignment, 0U) << bytes;
     EXPECT_EQ(function.translate(buffer.iova()), buffer.data());
     EXPECT_EQ(function.translate(buffer.iova() + (buffer.size() - 1)), &buffer.data()[buffer.size() - 1]);
   }
@@ -67,6 +68,11 @@ TEST_F(Dma, AFirmwareAreaAndItsSmallChangeShareFewChunks) {
   EXPECT_EQ(function.mappings.size(), 3U);
 }
 
+TEST_F(Dma, BuffersOfAnOddSizeLeaveFewHoles) {
+  for (int ring = 0; ring < 1000; ++ring) buffers.push_back(dma->allocate(20 * kib));
+  EXPECT_EQ(dma->pinned_bytes(), 20 * mib) << "aligning each would take 32";
+}
+
 TEST_F(Dma, RandomUseGivesZeroedDisjointBuffersAndEndsWithNothing) {
   std::seed_seq seed{1};
   std::mt19937 random{seed};
@@ -77,6 +83,7 @@ TEST_F(Dma, RandomUseGivesZeroedDisjointBuffersAndEndsWithNothing) {
     ASSERT_TRUE(!buffer || holds_only(*buffer, tag_of(*buffer)));
     buffer = dma->allocate(1 + random() % (page_size << random() % 7));
     ASSERT_TRUE(holds_only(*buffer, 0));
+    ASSERT_TRUE(!std::has_single_bit(buffer->size()) || value_of(buffer->iova()) % buffer->size() == 0);
     std::memset(buffer->data(), tag_of(*buffer), buffer->size());
   }
   buffers.clear();
