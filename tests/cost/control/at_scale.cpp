@@ -25,14 +25,15 @@ struct Cost {
 };
 
 struct Workshop {
-  explicit Workshop(const std::string& profile)
-      : device{Device::open(fmt::format("model:{},stepped", profile),
+  Workshop(const std::string& profile, std::uint32_t count)
+      : pages(count),
+        device{Device::open(fmt::format("model:{},stepped", profile),
                             {.profile = {.queue_pairs = 2 * many, .regions = 2 * many}})},
         pd{device.create_pd()},
         cq{device.create_cq()} {
     device.port(1).wait_active(std::chrono::minutes{1});
-    pairs.reserve(many);
-    regions.reserve(many);
+    pairs.reserve(count);
+    regions.reserve(count);
   }
 
   void add_connected_qp() {
@@ -55,7 +56,7 @@ struct Workshop {
     std::array<char, page_size> bytes;
   };
 
-  std::vector<Page> pages{many};
+  std::vector<Page> pages;
   Device device;
   ProtectionDomain pd;
   CompletionQueue cq;
@@ -65,23 +66,29 @@ struct Workshop {
 
 using Step = void (Workshop::*)();
 
-/// On a fresh device each round, of which the quickest counts.
+/// Makes `many` in all, `count` to a device, so that a busy machine disturbs both sizes alike.
 Cost cost_of_one(const std::string& profile, Step step, std::uint32_t count) {
-  Cost best{.microseconds = HUGE_VAL};
-  for (int round = 0; round < rounds; ++round) {
-    Workshop workshop{profile};
+  Cost total;
+  for (std::uint32_t made = 0; made < many; made += count) {
+    malloc_trim(0);  // or a small run would find its memory faulted in already
+    Workshop workshop{profile, count};
     const Cost before = workshop.so_far();
     for (std::uint32_t i = 0; i < count; ++i) std::invoke(step, workshop);
     const Cost after = workshop.so_far();
-    best = {(after.commands - before.commands) / count, (after.bytes - before.bytes) / count,
-            std::min(best.microseconds, (after.microseconds - before.microseconds) / count)};
+    total.commands += (after.commands - before.commands) / many;
+    total.bytes += (after.bytes - before.bytes) / many;
+    total.microseconds += (after.microseconds - before.microseconds) / many;
   }
-  return best;
+  return total;
 }
 
 bool stays_flat(const std::string& profile, const char* object, Step step) {
-  const Cost small = cost_of_one(profile, step, few);
-  const Cost large = cost_of_one(profile, step, many);
+  Cost small{.microseconds = HUGE_VAL};
+  Cost large = small;
+  for (int round = 0; round < rounds; ++round) {
+    small = std::ranges::min(small, cost_of_one(profile, step, few), {}, &Cost::microseconds);
+    large = std::ranges::min(large, cost_of_one(profile, step, many), {}, &Cost::microseconds);
+  }
   fmt::print("| `{}` | {} | {:.2f} | {:.2f} | {:.0f} | {:.0f} | {:.1f} | {:.1f} |\n", profile, object,
              small.commands, large.commands, small.bytes, large.bytes, small.microseconds,
              large.microseconds);

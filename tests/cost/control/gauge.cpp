@@ -43,7 +43,8 @@ Descriptor open_system_call_counter() {
 
 }  // namespace
 
-Gauge::Gauge(char card) : card_{card}, meter_{open_meter()}, counter_{open_system_call_counter()} {}
+Gauge::Gauge(int card)
+    : card_{static_cast<char>('0' + card)}, meter_{open_meter()}, counter_{open_system_call_counter()} {}
 
 Cost Gauge::measure(const std::function<void()>& step) const {
   const Cost before = ask_card_server();
@@ -54,7 +55,8 @@ Cost Gauge::measure(const std::function<void()>& step) const {
   return {.commands = after.commands - before.commands,
           .register_accesses = after.register_accesses - before.register_accesses,
           .system_calls = calls,
-          .pinned_bytes = after.pinned_bytes - before.pinned_bytes};
+          .pinned_bytes = after.pinned_bytes - before.pinned_bytes,
+          .pinned_in_all = after.pinned_bytes};
 }
 
 Cost Gauge::ask_card_server() const {

@@ -13,13 +13,14 @@ struct Cost {
   std::int64_t register_accesses = 0;
   std::int64_t system_calls = 0;
   std::int64_t pinned_bytes = 0;
+  std::int64_t pinned_in_all = 0;  ///< Once the step is over.
 };
 
 /// The card server gives all but the system calls, which are those of the calling thread.
 class Gauge {
  public:
   /// `card` is its place among the lab's --card options.
-  explicit Gauge(char card);
+  explicit Gauge(int card);
 
   Cost measure(const std::function<void()>& step) const;
 

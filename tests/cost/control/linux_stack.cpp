@@ -11,13 +11,13 @@ namespace {
 
 namespace fs = std::filesystem;
 
-void require(bool done, const char* call) {
+void require_success(bool done, const char* call) {
   if (!done) throw std::system_error{errno, std::generic_category(), call};
 }
 
 template <class T>
 T* made(T* object, const char* call) {
-  require(object != nullptr, call);
+  require_success(object != nullptr, call);
   return object;
 }
 
@@ -31,16 +31,15 @@ class LinuxStack final : public Stack {
 
   void open() override {
     tell_driver("bind");
-    ibv_device* const device =
-        made(*made(ibv_get_device_list(nullptr), "ibv_get_device_list"), "finding a device");
-    context_ = made(ibv_open_device(device), "ibv_open_device");
+    context_ = made(ibv_open_device(find_device()), "ibv_open_device");
     pd_ = made(ibv_alloc_pd(context_), "ibv_alloc_pd");
     cq_ = made(ibv_create_cq(context_, cq_depth, nullptr, nullptr, 0), "ibv_create_cq");
   }
 
   // The other card's manager has made both ports active.
   void wait_active() override {
-    require(ibv_query_port(context_, 1, &port_) == 0 && port_.state == IBV_PORT_ACTIVE, "ibv_query_port");
+    require_success(ibv_query_port(context_, 1, &port_) == 0 && port_.state == IBV_PORT_ACTIVE,
+                    "ibv_query_port");
   }
 
   void add_connected_qp() override {
@@ -51,7 +50,7 @@ class LinuxStack final : public Stack {
         .qp_type = IBV_QPT_RC};
     ibv_qp* const pair = made(ibv_create_qp(pd_, &wanted), "ibv_create_qp");
     const auto modify = [&](ibv_qp_attr change, int fields) {
-      require(ibv_modify_qp(pair, &change, IBV_QP_STATE | fields) == 0, "ibv_modify_qp");
+      require_success(ibv_modify_qp(pair, &change, IBV_QP_STATE | fields) == 0, "ibv_modify_qp");
     };
     modify({.qp_state = IBV_QPS_INIT, .port_num = 1}, IBV_QP_PKEY_INDEX | IBV_QP_PORT | IBV_QP_ACCESS_FLAGS);
     modify({.qp_state = IBV_QPS_RTR,
@@ -70,9 +69,16 @@ class LinuxStack final : public Stack {
   }
 
  private:
+  [[nodiscard]] ibv_device* find_device() const {
+    ibv_device** device = made(ibv_get_device_list(nullptr), "ibv_get_device_list");
+    while (*device != nullptr && !fs::exists(driver_ / card_ / "infiniband" / ibv_get_device_name(*device)))
+      ++device;
+    return made(*device, "finding the device");
+  }
+
   void tell_driver(const char* action) const {
     std::ofstream file{driver_ / action};
-    require(!(file << card_ << std::flush).fail(), action);
+    require_success(!(file << card_ << std::flush).fail(), action);
   }
 
   std::string card_;

@@ -8,3 +8,4 @@ control_scale_exe = executable('control-at-scale', 'at_scale.cpp', dependencies:
 alias_target('control-cost', control_lab_exe, control_scale_exe, lab_server)
 
 test('control-at-scale', control_scale_exe, args: ['sinai', 'cx3'], suite: 'cost', timeout: 900)
+lab_suites += {'control': [['sinai,cx3'], [control_lab_exe]]}
