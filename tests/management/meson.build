@@ -34,6 +34,8 @@ subnet_client_exe = executable('subnet-client', 'subnet_client.cpp', dependencie
 test('outside-management', find_program('../outside/run'),
   args: ['management', 'sinai'],
   env: {'BAREHCA_BUILD': meson.project_build_root()},
-  depends: [barehca_exe, ibverbs_drop_in, umad_drop_in, subnet_client_exe],
+  depends: [barehca_exe, drop_ins, subnet_client_exe],
   protocol: 'tap', suite: 'outside', timeout: 1200,
 )
+
+lab_suites += {'management': [['sinai,cx3'], [barehca_exe, drop_ins]]}

@@ -16,32 +16,33 @@ neighbour() { field "$1" "$(on_linux smpquery -D "$2" 0,1 "${@:3}")"; }
 neighbour_is_active() { [[ $(neighbour LinkState portinfo 1 2>/dev/null) == Active ]]; }
 has_carrier() { [[ $(<"/sys/class/net/$1/carrier") == 1 ]]; }
 
-stop() {
-  kill -KILL "$1"
-  wait_until has_ended "$1"
+# Starts a program on barehca's card, which it gives up when the check ends, however that is.
+start_on_barehca() {
+  barehca run -d "$LAB_CARD0" -- "$@" &
+  resident=$!
+  trap 'kill -KILL "$resident"; wait "$resident" || true' EXIT
 }
+
+# Counts the records of a table that takes several segments. OpenSM shows it only to those with its key.
+pkey_records() { "$@" --smkey 1 PKeyTableRecord | grep -c 'PKeyTableRecord dump'; }
 
 # Under opensm, the drop-in leaves the built-in manager off.
 check_opensm_on_barehca() {
-  local manager interface
+  local interface
   stop_opensm
-  OSM_CACHE_DIR=$TMPDIR OSM_TMP_DIR=$TMPDIR barehca run -d "$LAB_CARD0" -- \
-    opensm "${slowly[@]}" --sweep 2 --priority 7 --log_file stdout &
-  manager=$!
+  OSM_CACHE_DIR=$TMPDIR OSM_TMP_DIR=$TMPDIR start_on_barehca opensm "${slowly[@]}" --priority 7 --log_file stdout
   wait_until is_active "$LAB_CARD1"
   wait_until neighbour_is_active
-  expect_equal "$(($(port_attribute "$LAB_CARD1" sm_lid)))" "$(neighbour Lid portinfo 1)"
-  expect_match "$(on_linux smpquery -D portinfo 0,1 1)" 'IsSM'
+  expect_match "$(on_linux smpquery -D portinfo 0,1 1)" $'\n'"Lid:\.+$(($(port_attribute "$LAB_CARD1" sm_lid)))\s.*IsSM"
   expect_match "$(on_linux sminfo)" 'priority 7 state 3 SMINFO_MASTER'
 
   # The kernel puts this table together from our segments, and its IPoIB needs the join to be granted.
-  expect_equal "$(on_linux saquery PKeyTableRecord | grep -c 'PKeyTableRecord dump')" "$(pkey_blocks)"
+  expect_equal "$(pkey_records on_linux saquery)" "$(pkey_blocks)"
   modprobe ib_ipoib
   interface=$(only_entry "$pci/$LAB_CARD1/net")
   ip link set "$interface" up
   wait_until has_carrier "$interface"
   ip link set "$interface" down
-  stop "$manager"
 }
 
 # Of both ports together.
@@ -52,19 +53,17 @@ pkey_blocks() {
 
 # ibping's server keeps our card open, and answers a vendor class through the drop-in.
 check_read_by_linux() {
-  local server lid guid before
+  local lid guid before
   start_opensm "$LAB_CARD1"
-  barehca run -d "$LAB_CARD0" -- ibping --Server &
-  server=$!
-  wait_until neighbour_is_active
+  start_on_barehca ibping --Server
   wait_until is_active "$LAB_CARD1"
+  wait_until neighbour_is_active
   lid=$(neighbour Lid portinfo 1) guid=$(neighbour Guid nodeinfo)
   expect_equal "$(field Guid "$(on_linux smpquery nodeinfo "$lid")")" "$guid"
   expect_match "$(on_linux ibnetdiscover)" "Ca\s+[12] \"H-${guid#0x}\".*lid $lid "
   before=$(field PortRcvPkts "$(on_linux perfquery "$lid" 1)")
   wait_until on_linux ibping --count 1 "$lid"
   (($(field PortRcvPkts "$(on_linux perfquery "$lid" 1)") >= before + 2))
-  stop "$server"
 }
 
 check_queries_to_linux() {
@@ -74,5 +73,5 @@ check_queries_to_linux() {
   jq --exit-status --arg guid "$guid" '.gaps == [] and .nodes[1].guid == $guid and .links[0].to == {node: $guid, port: 1}' \
     <<<"$(limited barehca fabric -d "$LAB_CARD0" --no-subnet-manager --wait "$patience" --json)"
   # We put this table together from the kernel's segments.
-  (($(on_barehca saquery "${slowly[@]}" PKeyTableRecord | grep -c 'PKeyTableRecord dump') >= 4))
+  (($(pkey_records on_barehca saquery "${slowly[@]}") >= 4))
 }

@@ -4,6 +4,7 @@
 checks=(built_in_manager opensm takeover standby m_key restart)
 
 readonly slowly=(--timeout 5000) # the tools' own second is too short on a busy host
+PATH=$here/..:$PATH               # for the copy of barehca
 
 prepare() { cp "$build/tests/management/subnet-client" "$1"; }
 
