@@ -27,11 +27,11 @@ struct SendFormat {
   [[gnu::noinline]] static void stamp_run(u8* first, u64 stride, u64 count) noexcept {
     for (u64 block = layout::block_bytes; block < stride; block += layout::block_bytes) {
       u8* at = first + block;
-      common::repeat_while(
+      repeat_while(
           count, [&](u64) __attribute__((always_inline)) {
             store<u32>(at, layout::stamp);
             at += stride;
-            common::make_opaque(at);
+            make_opaque(at);
             return true;
           });
     }
@@ -115,7 +115,7 @@ struct SendFormat {
       barrier<Order::body_before_link>();
       store_once<u64>(wqe, first_words_);
       wqe += stride_;
-      common::make_opaque(wqe);
+      make_opaque(wqe);
     }
 
     static void end(SendRing& /*ring*/, u64 /*counter*/) noexcept {}

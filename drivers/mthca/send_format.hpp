@@ -67,11 +67,11 @@ struct SendFormat {
       end_chain(wqe);
       barrier<Order::body_before_link>();
       u64 next_link = link_ + (stride_ << 32);
-      common::make_opaque(next_link);  // now, so that the old one can be swapped in place
+      make_opaque(next_link);  // now, so that the old one can be swapped in place
       store_once<u64>(previous_, big_endian(std::exchange(link_, next_link)));
       previous_ = wqe;
       wqe += stride_;
-      common::make_opaque(wqe);
+      make_opaque(wqe);
       if constexpr (mode == Mode::tavor) link_ &= ~layout::control.next_rung.mask();
     }
 
@@ -89,7 +89,7 @@ struct SendFormat {
     u64 value = doorbell_bits(ring, count, head);
     if constexpr (mode == Mode::mem_free) {
       u64 counter = static_cast<u16>(first);
-      common::make_opaque(counter);
+      make_opaque(counter);
       value |= counter << send_doorbell.counter.low;
       ring.publish(first + count);
     } else {

@@ -7,6 +7,7 @@
 //   ready_mark(ring, counter)          the mark's top bit once the card has written that entry
 //   tail_bits                          those of an entry's last 8 bytes that tell its kind and its WQE
 //   tail_step(ring)                    what they grow by from one WQE to the next
+//   cqe                                its layout
 //   qpn, bytes, immediate, wqe, syndrome, vendor_syndrome, put_source   its fields
 //   slot_in(ring, wqe), slot_in_shared(ring, wqe)
 //   receive_outcomes                   by opcode
@@ -14,6 +15,7 @@
 //   stands_for_more(ring, entry)       rewrites an error entry for the next request that it flushes
 #pragma once
 
+#include "drivers/common/rings/datagram_completion.hpp"
 #include "drivers/common/rings/decode.hpp"
 
 namespace barehca::common {
@@ -53,11 +55,10 @@ class Poller {
   }
 
   /// Takes up to `most` entries for one ring's oldest requests, one after the other, with no look-up and no
-  /// branch on their kind. What follows each id is `alike`, but for what `details` adds. Returns how many.
-  template <class Details>
-  [[gnu::always_inline]] static u64 take_in_order(WorkRing& ring, u8* entry, u32 qpn_word, u64 tail,
-                                                  Bytes16 alike, Completion* out, u64 most,
-                                                  Details details) noexcept {
+  /// branch on their kind. `fill(completion, id, entry)` decodes each. Returns how many.
+  template <class Fill>
+  [[gnu::always_inline]] static u64 take_each(WorkRing& ring, u8* entry, u32 qpn_word, u64 tail,
+                                              Completion* out, u64 most, const Fill& fill) noexcept {
     const u64 slot = ring.finished() & ring.mask;
     const u64* const ids = ring.ids + slot;
     const u64 step = Format::tail_step(ring);
@@ -67,9 +68,7 @@ class Poller {
           if (__builtin_expect(tail_of(entry) != tail, 0)) return false;
           barrier<Order::owner_before_contents>();
           if (__builtin_expect(load<u32>(entry) != qpn_word, 0)) return false;
-          out[i].id = ids[i];
-          store(&out[i].status, alike);
-          details(out[i], entry);
+          fill(out[i], ids[i], entry);
           Format::hand_back(entry);
           entry += Format::entry_bytes;
           tail += step;
@@ -78,6 +77,19 @@ class Poller {
         });
     ring.limit += taken;
     return taken;
+  }
+
+  /// What follows each id is `alike`, but for what `details` adds.
+  template <class Details>
+  [[gnu::always_inline]] static u64 take_in_order(WorkRing& ring, u8* entry, u32 qpn_word, u64 tail,
+                                                  Bytes16 alike, Completion* out, u64 most,
+                                                  Details details) noexcept {
+    const auto fill = [&](Completion & to, u64 id, const u8* from) __attribute__((always_inline)) {
+      to.id = id;
+      store(&to.status, alike);
+      details(to, from);
+    };
+    return take_each(ring, entry, qpn_word, tail, out, most, fill);
   }
 
   /// The same for an SRQ's receives, which finish in any order.
@@ -159,6 +171,35 @@ class Poller {
     return done;
   }
 
+  /// Runs of datagrams with no immediate data, for as long as there are such.
+  template <class Cpu>
+  [[gnu::always_inline]] static std::size_t poll_datagrams(CompletionRing* ring, Completion* out,
+                                                           std::size_t most) noexcept {
+    constexpr u32 plain = outcome(Status::success, Operation::receive);
+    most = std::min<std::size_t>(most, ring->mask);  // the card writes no more until it is told
+    for (u64 done = 0;;) {
+      const u32 counter = ring->consumed + static_cast<u32>(done);
+      u8* const entry = entry_at(*ring, counter);
+      const Kind kind{entry};
+      if (done == most || !Format::is_ready(kind, *ring, counter)) {
+        move_on(*ring, counter);
+        return done;
+      }
+      barrier<Order::owner_before_contents>();
+      QpRings* const qp = Decode::find_qp(*ring, entry);
+      u64 taken = 0;
+      if (qp != nullptr && qp->datagrams && qp->srq == nullptr && !kind.failed() && !kind.is_good_send() &&
+          Format::receive_outcomes[kind.opcode() & cqe_opcode_mask] == plain &&
+          Format::slot_in(qp->receive, Format::wqe(entry)) == (qp->receive.finished() & qp->receive.mask)) {
+        const u64 before_end = u64{~counter & ring->mask} + 1;
+        taken = take_each(qp->receive, entry, load<u32>(entry), tail_of(entry), out + done,
+                          std::min(most - done, before_end), DatagramCompletion<Format::cqe>{plain, qp->qpn});
+      }
+      if (taken == 0) return Cpu::template run<poll_many>(ring, out, most, done);
+      done += taken;
+    }
+  }
+
   /// The usual burst is one QP's sends or writes. `before` were taken up to the ring's end.
   template <class Cpu, bool wrapped>
   [[gnu::always_inline]] static std::size_t poll_sends(CompletionRing* ring, Completion* out,
@@ -189,6 +230,8 @@ class Poller {
             return Cpu::template run<poll_sends<Cpu, true>>(ring, out, most, done);
         }
       }
+    } else if constexpr (!wrapped && Cpu::vector && shuffles_datagrams) {
+      if (!kind.is_good_send()) return Cpu::template run<poll_datagrams<Cpu>>(ring, out, most);
     }
     return Cpu::template run<poll_many>(ring, out, most, done);
   }

@@ -82,12 +82,6 @@ inline constexpr AtomicSegment atomic_segment;
   return load<u64>(reinterpret_cast<const u8*>(&destination) + offsetof(Destination, qpn));
 }
 
-[[gnu::always_inline]] inline void put_destination(u8* to, const Destination& destination) noexcept {
-  static_assert(datagram_segment.qkey.offset == datagram_segment.qpn.offset + sizeof(Qpn));
-  store_be<u64>(to + datagram_segment.qpn.offset, std::rotl(qpn_and_qkey(destination), 32));
-  std::memcpy(to, destination.vector, sizeof *destination.vector);
-}
-
 [[gnu::always_inline]] inline void put_inline_header(u8* to, u32 bytes) noexcept {
   store_be<u32>(to, static_cast<u32>(data_segment.is_inline.place(true)) | bytes);
 }
@@ -110,6 +104,19 @@ template <bool vector>
     std::memcpy(to, &bytes, sizeof bytes);
   } else {
     put_data(to, slice);
+  }
+}
+
+template <bool vector = false>
+[[gnu::always_inline]] inline void put_destination(u8* to, const Destination& destination) noexcept {
+  static_assert(datagram_segment.qkey.offset == datagram_segment.qpn.offset + sizeof(Qpn));
+  store_be<u64>(to + datagram_segment.qpn.offset, std::rotl(qpn_and_qkey(destination), 32));
+  if constexpr (vector) {
+    Words32 words;  // or the copy would be made in halves
+    std::memcpy(&words, destination.vector, sizeof words);
+    std::memcpy(to, &words, sizeof words);
+  } else {
+    std::memcpy(to, destination.vector, sizeof *destination.vector);
   }
 }
 

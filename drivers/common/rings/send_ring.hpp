@@ -153,7 +153,7 @@ template <class Format, bool vector, class Kind>
     const Destination to = request.to;
     const u32 length = request.from.length;
     put_flags(ring, wqe, request.flags);
-    put_destination(body, to);
+    put_destination<vector>(body, to);
     u8* const data = body + DatagramSegment::size;
     if constexpr (vector) return Format::template put_slice<true>(data, request.from);
     Format::template put_slice<false>(data, {request.from.address, length, request.from.key});
@@ -272,7 +272,7 @@ template <class Format, Transport transport>
   // Last to first: a card that prefetches takes a 64-byte block as whole once its first segment is there.
   const u64 segments = at / segment_bytes + static_cast<u64>(std::ranges::count_if(slices, &Slice::length));
   u8* to = wqe + segments * segment_bytes;
-  for (auto slice = slices.rbegin(); slice != slices.rend(); ++slice) {
+  for (auto slice = slices.rbegin(); slice != slices.rend(); ++slice) {  // NOLINT(modernize-loop-convert)
     if (slice->length != 0) Format::template put_slice<false>(to -= segment_bytes, *slice);
   }
   return segments;

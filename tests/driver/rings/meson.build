@@ -2,7 +2,10 @@
 observe_barriers = '-DBAREHCA_OBSERVE_BARRIERS'
 
 ring_sources = [common_ring_sources, mthca_ring_sources, mlx4_ring_sources]
-ring_test_sources = files('mem_free_test.cpp', 'observer.cpp', 'poll_order_test.cpp', 'post_order_test.cpp', 'rings.cpp')
+ring_test_sources = files(
+  'datagram_poll_test.cpp', 'mem_free_test.cpp', 'observer.cpp', 'poll_order_test.cpp', 'post_order_test.cpp',
+  'rings.cpp',
+)
 
 test('rings',
   executable('rings_test', ring_test_sources, ring_sources,
