@@ -32,10 +32,10 @@ inline Mac destination_of(const u8* frame) { return Mac{load<u64>(frame) & value
 inline u16 type_of(const u8* frame) { return load_be<u16>(frame + type_offset); }
 
 /// In three stores, each of which covers what the one before wrote too far.
-inline void write_ethernet_header(u8* frame, Mac destination, Mac source, u16 type) {
+inline void write_ethernet_header(u8* frame, Mac destination, Mac source, u16 wire_type) {
   store(frame, destination);
   store(frame + source_offset, source);
-  store_be<u16>(frame + type_offset, type);
+  store(frame + type_offset, wire_type);
 }
 
 /// Broadcast too.

@@ -75,8 +75,10 @@ void EthernetPort::set_up_receive_queue(u16 descriptors, rte_mempool* pool) {
 }
 
 void EthernetPort::set_up_transmit_queue(u16 index, u16 descriptors) {
+  const bool chains = (dev_.data->dev_conf.txmode.offloads & RTE_ETH_TX_OFFLOAD_MULTI_SEGS) != 0;
+  const u32 segments = chains ? TransmitQueue::most_segments : TransmitQueue::few_segments;
   transmitters_.at(index) =
-      std::make_unique<TransmitQueue>(context_, statistics_.sent.at(index), descriptors);
+      std::make_unique<TransmitQueue>(context_, statistics_.sent.at(index), descriptors, segments);
   dev_.data->tx_queues[index] = transmitters_[index].get();
 }
 

@@ -30,12 +30,20 @@ endif
 
 cpp = meson.get_compiler('cpp')
 dpdk_libdir = dpdk_dep.get_variable('libdir')
+ethdev_args = ['-DALLOW_INTERNAL_API', '-Wno-volatile', driver_header_args]
 ethdev_lib = static_library('ethdev',
   'address_book.cpp', 'arguments.cpp', 'card_port.cpp', 'control_thread.cpp', 'driver.cpp', 'ethernet_port.cpp',
   'groups.cpp', 'ip_group.cpp', 'link.cpp', 'log.cpp', 'memory_map.cpp', 'neighbours.cpp', 'operations.cpp',
-  'receive_layout.cpp', 'receive_queue.cpp', 'receive_ring.cpp', 'resolution.cpp', 'routes.cpp', 'statistics.cpp',
-  'transmit_queue.cpp',
-  cpp_args: ['-DALLOW_INTERNAL_API', '-Wno-volatile', driver_header_args],
+  'receive_layout.cpp', 'resolution.cpp', 'statistics.cpp',
+  cpp_args: ethdev_args,
+  dependencies: [ipoib_dep, dpdk_dep],
+)
+
+# Built as the drivers' data path is, so that what is inlined does not depend on the files beside it.
+ethdev_bursts_lib = static_library('ethdev-bursts',
+  'receive_queue.cpp', 'receive_ring.cpp', 'routes.cpp', 'transmit_queue.cpp',
+  override_options: data_path_options,
+  cpp_args: [ethdev_args, data_path_args],
   dependencies: [ipoib_dep, dpdk_dep],
 )
 
@@ -44,7 +52,7 @@ pmd_path = cpp.get_define('RTE_EAL_PMD_PATH', prefix: '#include <rte_config.h>',
 pmd_folder = 'dpdk' / fs.name(pmd_path.strip('"'))
 
 ethdev_plugin = [shared_library('rte_net_barehca',
-  link_whole: ethdev_lib,
+  link_whole: [ethdev_lib, ethdev_bursts_lib],
   dependencies: [barehca_dep, ipoib_dep, dpdk_dep, cpp.find_library('rte_bus_vdev', dirs: dpdk_libdir)],
   link_args: '-Wl,--version-script=' + meson.current_source_dir() / 'exports.map',
   link_depends: 'exports.map',

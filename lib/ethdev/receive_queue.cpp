@@ -5,6 +5,7 @@
 #include <algorithm>
 
 #include "lib/base/fail.hpp"
+#include "lib/base/tight_loops.hpp"
 #include "lib/ethdev/resolution.hpp"
 #include "lib/ipoib/groups.hpp"
 
@@ -19,6 +20,8 @@ constexpr u64 broadcast_gid_end = big_endian(u64{0xffff'ffff});
 
 u8* datagram_of(u8* frame) { return frame + ethernet_header_size - datagram_prefix; }
 
+using Words16 [[gnu::vector_size(16)]] = u64;
+
 /// What DPDK lays out to be set in one store: data_off, refcnt, nb_segs and port.
 u64 rearm_data_for(u32 data_offset, u16 port) {
   rte_mbuf mbuf{};
@@ -29,12 +32,22 @@ u64 rearm_data_for(u32 data_offset, u16 port) {
 }
 
 /// For an mbuf fresh from its pool, whose `next` is null.
-void fill_in(rte_mbuf& mbuf, u64 rearm_data, u32 size) {
-  store(reinterpret_cast<u8*>(&mbuf) + offsetof(rte_mbuf, rearm_data), rearm_data);
-  mbuf.ol_flags = 0;
+[[gnu::always_inline]] inline void fill_in(rte_mbuf& mbuf, u64 rearm_data, u32 size) {
+  static_assert(offsetof(rte_mbuf, ol_flags) == offsetof(rte_mbuf, rearm_data) + sizeof rearm_data);
+  store(reinterpret_cast<u8*>(&mbuf) + offsetof(rte_mbuf, rearm_data), Words16{rearm_data, 0});
   mbuf.packet_type = RTE_PTYPE_UNKNOWN;
   mbuf.pkt_len = size;
   mbuf.data_len = static_cast<u16>(size);
+}
+
+/// The byte before a frame, and then what every broadcast's header begins with.
+constexpr u64 broadcast_opening = value_of(broadcast_mac) << 8 | value_of(mac_of_guid(0)) << 56;
+
+/// As write_ethernet_header() with mac_of_guid(), but with no shifts: the GUID ends where the source does.
+[[gnu::always_inline]] inline void write_broadcast_header(u8* frame, u64 opening, u64 guid, u16 wire_type) {
+  store(frame + type_offset - sizeof guid, guid);
+  store(frame - 1, opening);
+  store(frame + type_offset, wire_type);
 }
 
 /// The status, operation and flags as one number, so that one comparison checks them all.
@@ -107,7 +120,7 @@ void ReceiveQueue::mark_failed(Status status) noexcept {
 }
 
 /// False until the link's thread has mended the queue pair.
-bool ReceiveQueue::recover() noexcept {
+[[gnu::cold]] bool ReceiveQueue::recover() noexcept {
   if (health_ == Health::failed) return false;
   ring_.empty();
   health_.store(Health::sound, std::memory_order_relaxed);
@@ -122,40 +135,54 @@ void ReceiveQueue::count(const rte_mbuf& frame) noexcept {
 /// The usual case: one mbuf each, sent to this port or else to the broadcast group, with nothing to
 /// translate. Returns how many were so, from the first on.
 template <bool broadcast>
-u32 ReceiveQueue::take_plain(const Completion* completions, u32 most, rte_mbuf** frames) noexcept {
+[[gnu::noinline]] u32 ReceiveQueue::take_plain(const Completion* completions, u32 most,
+                                               rte_mbuf** frames) noexcept {
   const u32 plain = outcome_of({.status = Status::success,
                                 .operation = Operation::receive,
                                 .flags = broadcast ? CompletionFlags::with_grh : CompletionFlags::none});
   const u32 mtu = context_.routes.mtu();
   const u64 own_guid = context_.routes.own_guid();
-  const Mac destination = broadcast ? broadcast_mac : context_.routes.own_mac();
+  const Mac own_mac = context_.routes.own_mac();
   const std::atomic<Mac>* const senders = context_.routes.senders();
   const u64 frame_offset = layout_.frame_offset;
   const u64 rearm_data = rearm_data_;
   rte_mbuf* const* const mbufs = ring_.oldest();
+  u64 opening = broadcast_opening;
+  u64 gid_end = broadcast_gid_end;
+  if constexpr (broadcast) {
+    make_opaque(opening);  // or each use would load the constant again
+    make_opaque(gid_end);
+  }
 
   u64 bytes = 0;
-  u32 count = 0;
-  for (; count < most; ++count) {
-    const Completion& completion = completions[count];
-    const u32 payload = completion.bytes - datagram_prefix;
-    if (outcome_of(completion) != plain || payload > mtu) break;
-    rte_mbuf* const mbuf = mbufs[count];
+  const auto take = [&](u64 i) __attribute__((always_inline)) {
+    const Completion& completion = completions[i];
+    u64 size = completion.bytes - datagram_prefix;
+    make_opaque(size);  // so that one register serves for the payload's and the frame's
+    if (outcome_of(completion) != plain || size > mtu) [[unlikely]]
+      return false;
+    rte_mbuf* const mbuf = mbufs[i];
     u8* const frame = reinterpret_cast<u8*>(mbuf) + frame_offset;
     const u8* const datagram = datagram_of(frame);
-    const auto type = load_be<u16>(datagram + grh_bytes);
-    if (may_resolve(type, frame + ethernet_header_size)) break;
+    u32 wire_type = load<u16>(datagram + grh_bytes);
+    make_opaque(wire_type);  // or it would take a register for each width
+    if (may_resolve(wire_type, frame + ethernet_header_size)) [[unlikely]]
+      return false;
     if constexpr (broadcast) {
       const u64 guid = guid_bytes(datagram + grh_source_offset);
-      if (guid == own_guid || guid_bytes(datagram + grh_destination_offset) != broadcast_gid_end) break;
-      write_ethernet_header(frame, destination, mac_of_guid(guid), type);
+      if (guid == own_guid || guid_bytes(datagram + grh_destination_offset) != gid_end) [[unlikely]]
+        return false;
+      write_broadcast_header(frame, opening, guid, static_cast<u16>(wire_type));
     } else {
       const Mac source = senders[value_of(completion.source_lid)].load(std::memory_order_relaxed);
-      write_ethernet_header(frame, destination, source, type);
+      write_ethernet_header(frame, own_mac, source, static_cast<u16>(wire_type));
     }
-    fill_in(*mbuf, rearm_data, ethernet_header_size + payload);
-    bytes += ethernet_header_size + payload;
-  }
+    size += ethernet_header_size;
+    fill_in(*mbuf, rearm_data, static_cast<u32>(size));
+    bytes += size;
+    return true;
+  };
+  const auto count = static_cast<u32>(repeat_while(most, take));
   std::copy_n(mbufs, count, frames);
   ring_.take(count);
   counters_.add(Received::packets, count);
@@ -205,12 +232,12 @@ std::optional<Received> ReceiveQueue::make_frame(rte_mbuf& mbuf, const Completio
     sender = translated->sender;
     if (sender) source = mac_of(sender->gid);
   }
-  write_ethernet_header(frame, destination, source, type);
+  write_ethernet_header(frame, destination, source, big_endian(type));
   return {};
 }
 
 /// Null if the frame is dropped or held.
-rte_mbuf* ReceiveQueue::take_any(const Completion& completion) noexcept {
+[[gnu::noinline]] rte_mbuf* ReceiveQueue::take_any(const Completion& completion) noexcept {
   const u32 payload = completion.bytes - datagram_prefix;
   const bool fits = payload <= context_.routes.mtu();
   rte_mbuf* const frame = take_chain(ethernet_header_size + (fits ? payload : 0));
@@ -230,7 +257,8 @@ rte_mbuf* ReceiveQueue::take_any(const Completion& completion) noexcept {
 }
 
 /// Returns how many frames they gave.
-u32 ReceiveQueue::deliver(std::span<const Completion> completions, rte_mbuf** frames) noexcept {
+[[gnu::always_inline]] inline u32 ReceiveQueue::deliver(std::span<const Completion> completions,
+                                                        rte_mbuf** frames) noexcept {
   u32 delivered = 0;
   while (!completions.empty()) {
     const Completion& next = completions.front();
@@ -240,7 +268,7 @@ u32 ReceiveQueue::deliver(std::span<const Completion> completions, rte_mbuf** fr
       plain = has(next.flags, CompletionFlags::with_grh) ? take_plain<true>(&next, left, frames + delivered)
                                                          : take_plain<false>(&next, left, frames + delivered);
     }
-    if (plain > 0) {
+    if (plain > 0) [[likely]] {
       delivered += plain;
     } else if (!next.ok()) {
       mark_failed(next.status);
@@ -253,7 +281,7 @@ u32 ReceiveQueue::deliver(std::span<const Completion> completions, rte_mbuf** fr
   return delivered;
 }
 
-u32 ReceiveQueue::release_held(rte_mbuf** frames, u32 most) noexcept {
+[[gnu::always_inline]] inline u32 ReceiveQueue::release_held(rte_mbuf** frames, u32 most) noexcept {
   u32 released = 0;
   while (rte_mbuf* const frame = released < most ? held_.release() : nullptr) {
     count(*frame);

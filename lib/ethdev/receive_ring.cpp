@@ -1,5 +1,7 @@
 #include "lib/ethdev/receive_ring.hpp"
 
+#include "lib/base/tight_loops.hpp"
+
 namespace barehca::ethdev {
 
 ReceiveRing::ReceiveRing(const QueueContext& context, rte_mempool* pool, const ReceiveLayout& layout,
@@ -20,14 +22,22 @@ ReceiveRing::ReceiveRing(const QueueContext& context, rte_mempool* pool, const R
   staged_.fill({.into = {.length = layout.datagram_room(), .key = range.key}});
 }
 
-u32 ReceiveRing::post_plain(QueuePair& qp, rte_mbuf* const* mbufs, u32 count) noexcept {
+[[gnu::always_inline]] inline u32 ReceiveRing::post_plain(QueuePair& qp, rte_mbuf* const* mbufs,
+                                                          u32 count) noexcept {
   const u64 offset = layout_.datagram_offset();
-#pragma GCC unroll 8
-  for (u64 i = 0; i < count; ++i) staged_[i].into.address = address_of(mbufs[i]) + offset;
+  using Pair [[gnu::vector_size(16)]] = u64;
+  repeat_while(count / 2, [&](u64 i) {
+    const Pair addresses = load<Pair>(mbufs + 2 * i) + offset;
+    staged_[2 * i].into.address = addresses[0];
+    staged_[2 * i + 1].into.address = addresses[1];
+    return true;
+  });
+  if (count % 2 != 0) staged_[count - 1].into.address = address_of(mbufs[count - 1]) + offset;
   return qp.post(std::span{staged_}.first(count)).count;
 }
 
-u32 ReceiveRing::post_lists(QueuePair& qp, rte_mbuf* const* mbufs, u32 count) const noexcept {
+[[gnu::noinline]] u32 ReceiveRing::post_lists(QueuePair& qp, rte_mbuf* const* mbufs,
+                                              u32 count) const noexcept {
   std::array<Slice, ReceiveLayout::most_segments> slices;
   for (u32 posted = 0; posted < count; ++posted) {
     for (u32 i = 0; i < layout_.segments; ++i) {

@@ -136,7 +136,7 @@ std::optional<Translated> discovery_to_ethernet(Bytes packet) {
 
 bool resolves(u16 type, ConstBytes packet) noexcept {
   if (type == ipoib::type_arp) return true;
-  return packet.size() > ipv6_header_size && may_resolve(type, packet.data()) &&
+  return packet.size() > ipv6_header_size && may_resolve(big_endian(type), packet.data()) &&
          fixed_part_of(packet[ipv6_header_size]) != 0;
 }
 

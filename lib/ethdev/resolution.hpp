@@ -10,10 +10,13 @@ namespace barehca::ethdev {
 /// What may_resolve() reads of a packet.
 inline constexpr u32 resolution_prefix = ipv6_next_header_offset + 1;
 
-/// The quick test for the burst loops. It is true of all ICMPv6.
-inline bool may_resolve(u16 type, const u8* packet) {
-  return type == ipoib::type_arp ||
-         (type == ipoib::type_ipv6 && packet[ipv6_next_header_offset] == IPPROTO_ICMPV6);
+/// The quick test for the burst loops, of a type in the wire's byte order. It is true of all ICMPv6.
+[[gnu::always_inline]] inline bool may_resolve(u32 wire_type, const u8* packet) {
+  if (wire_type == big_endian(ipoib::type_ipv4)) [[likely]]
+    return false;
+  asm volatile("");  // or the compiler drops the shortcut
+  return wire_type == big_endian(ipoib::type_arp) ||
+         (wire_type == big_endian(ipoib::type_ipv6) && packet[ipv6_next_header_offset] == IPPROTO_ICMPV6);
 }
 
 /// Whether the packet needs one of the translations below. Its first ipv6_header_size + 1 bytes tell.

@@ -41,13 +41,20 @@ bool Routes::knows(const ipoib::LinkAddress& address, Lid lid) const noexcept {
   return route.to.qpn == address.qpn && route.gid == address.gid && route.lid == lid;
 }
 
+void Routes::set_broadcast(const Destination& to) noexcept {
+  broadcast_.write(0, {to});
+  ++version_;
+}
+
 void Routes::add_neighbour(const Route& route) noexcept {
   neighbours_.set(mac_of(route.gid), route);
   senders_[value_of(route.lid)] = mac_of(route.gid);
+  ++version_;
 }
 
 void Routes::forget_neighbours() noexcept {
   neighbours_.clear();
+  ++version_;
   for (u32 lid = 0; lid < senders_.size(); ++lid) {
     senders_[lid].store(mac_of(static_cast<Lid>(lid)), std::memory_order_relaxed);
   }

@@ -36,6 +36,9 @@ class Routes : Immovable {
     return to.vector != nullptr ? to : broadcast_.read<Destination>(0);
   }
 
+  /// Grows after each change to where unicast and broadcast frames go.
+  [[nodiscard]] u64 version() const noexcept { return version_; }
+
   /// Nothing unless it is a neighbour's.
   [[nodiscard]] std::optional<ipoib::LinkAddress> address_of(Mac mac) const noexcept;
   [[nodiscard]] bool knows(const ipoib::LinkAddress& address, Lid lid) const noexcept;
@@ -44,7 +47,7 @@ class Routes : Immovable {
   [[nodiscard]] const std::atomic<Mac>* senders() const noexcept { return senders_.data(); }
 
   void set_own_address(const ipoib::LinkAddress& address) noexcept;
-  void set_broadcast(const Destination& to) noexcept { broadcast_.write(0, {to}); }
+  void set_broadcast(const Destination& to) noexcept;
   void add_neighbour(const Route& route) noexcept;
   void forget_neighbours() noexcept;
 
@@ -64,11 +67,12 @@ class Routes : Immovable {
   const u64 own_guid_;
   std::atomic<u64> own_prefix_ = 0;
   std::atomic<Qpn> own_qpn_{};
+  std::atomic<u64> version_ = 0;
   RouteSlot broadcast_;
   RouteTable<Mac, most_neighbours> neighbours_;
   std::vector<std::atomic<Mac>> senders_{std::numeric_limits<u16>::max() + 1};
-  alignas(
-      RTE_CACHE_LINE_SIZE) std::atomic<IpGroup> missed_group_{};  // apart, as the transmit queues write it
+  // Apart, as the transmit queues write it.
+  alignas(RTE_CACHE_LINE_SIZE) std::atomic<IpGroup> missed_group_{};
 };
 
 }  // namespace barehca::ethdev

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "lib/base/tight_loops.hpp"
 #include "lib/ethdev/resolution.hpp"
 
 namespace barehca::ethdev {
@@ -13,19 +14,22 @@ constexpr u32 datagram_offset = ethernet_header_size - ipoib::header_size;
 constexpr u64 ends_batch = 1;
 
 /// It is in one piece, and nothing else refers to its buffer.
-bool is_ours_alone(const rte_mbuf& mbuf) {
+[[gnu::always_inline]] inline bool is_ours_alone(const rte_mbuf& mbuf) {
   static_assert(offsetof(rte_mbuf, nb_segs) == offsetof(rte_mbuf, refcnt) + sizeof(u16));
   constexpr u32 one_reference_one_segment = 0x0001'0001;
-  return load<u32>(reinterpret_cast<const u8*>(&mbuf) + offsetof(rte_mbuf, refcnt)) ==
-             one_reference_one_segment &&
-         RTE_MBUF_DIRECT(&mbuf);
+  constexpr u32 top_byte = sizeof mbuf.ol_flags - 1;  // of the flags, which is enough to test
+  constexpr u8 attached = (RTE_MBUF_F_INDIRECT | RTE_MBUF_F_EXTERNAL) >> 8 * top_byte;
+  static_assert(u64{attached} << 8 * top_byte == (RTE_MBUF_F_INDIRECT | RTE_MBUF_F_EXTERNAL));
+  const auto* const bytes = reinterpret_cast<const u8*>(&mbuf);
+  return __builtin_expect(load<u32>(bytes + offsetof(rte_mbuf, refcnt)) == one_reference_one_segment, 1) &&
+         __builtin_expect((bytes[offsetof(rte_mbuf, ol_flags) + top_byte] & attached) == 0, 1);
 }
 
 }  // namespace
 
 class TransmitQueue::GatherList {
  public:
-  [[nodiscard]] bool is_full() const { return count_ == slices_.size(); }
+  [[nodiscard]] u32 size() const { return count_; }
   void add(const Slice& slice) { slices_[count_++] = slice; }
 
   [[nodiscard]] Request request(const Destination& to) const {
@@ -37,10 +41,42 @@ class TransmitQueue::GatherList {
   u32 count_ = 0;
 };
 
-TransmitQueue::TransmitQueue(const QueueContext& context, Counters<Sent>& counters, u32 depth)
+/// Makes datagrams of the frames of one range, where they lie.
+struct TransmitQueue::Stager {
+  static constexpr u32 shortest = ethernet_header_size + resolution_prefix;
+
+  u64 minus_start;  ///< Of the range: adding it takes one instruction less than subtracting the start.
+  u64 range_bytes;
+  u64 most_extra;  ///< How much longer than the shortest a frame may be.
+  u64 datagram_bytes = 0;
+
+  /// False, with the frame as it was, if it cannot be. `route(frame, to)` finds its destination.
+  [[gnu::always_inline]] bool stage(const rte_mbuf& mbuf, Datagram& into, auto route) noexcept {
+    if (__builtin_expect(address_of(&mbuf) + minus_start >= range_bytes || !is_ours_alone(mbuf), 0))
+      return false;
+    u64 extra = mbuf.data_len - u64{shortest};
+    make_opaque(extra);  // so that one register serves for every length
+    if (extra > most_extra) [[unlikely]]
+      return false;
+    u8* const frame = rte_pktmbuf_mtod(&mbuf, u8*);
+    const auto wire_type = load<u16>(frame + type_offset);
+    if (may_resolve(wire_type, frame + ethernet_header_size) ||
+        !route(ConstBytes{frame, shortest + extra}, into.to)) [[unlikely]]
+      return false;
+    store<u32>(frame + datagram_offset, wire_type);  // and the IPoIB header's two zeros
+    const u64 length = shortest + extra - datagram_offset;
+    into.from.address = address_of(frame + datagram_offset);
+    into.from.length = static_cast<u32>(length);
+    datagram_bytes += length;
+    return true;
+  }
+};
+
+TransmitQueue::TransmitQueue(const QueueContext& context, Counters<Sent>& counters, u32 depth, u32 segments)
     : context_{context},
       counters_{counters},
       depth_{depth},
+      segments_{segments},
       slot_mask_{std::bit_ceil(depth) - 1},
       mbufs_(slot_mask_ + batch_size),
       batches_(slot_mask_ + 1),
@@ -52,7 +88,7 @@ TransmitQueue::TransmitQueue(const QueueContext& context, Counters<Sent>& counte
 }
 
 QueuePair TransmitQueue::make_queue_pair() const {
-  const QpSizes sizes{.send_depth = depth_, .receive_depth = 0, .gather = 1 + most_segments};
+  const QpSizes sizes{.send_depth = depth_, .receive_depth = 0, .gather = 1 + segments_};
   return context_.domain.create_qp(Transport::ud, {.cq = cq_, .port = context_.card_port, .sizes = sizes});
 }
 
@@ -70,8 +106,9 @@ void TransmitQueue::stop() noexcept {
   }
 }
 
-void TransmitQueue::add_batch(std::span<rte_mbuf* const> frames, u64 bytes, rte_mempool* pool) noexcept {
-  std::ranges::copy(frames, &mbufs_[slot_of(posted_)]);
+[[gnu::always_inline]] inline void TransmitQueue::add_batch(std::span<rte_mbuf* const> frames, u64 bytes,
+                                                            rte_mempool* pool) noexcept {
+  std::copy(frames.begin(), frames.end(), &mbufs_[slot_of(posted_)]);  // the ranges form would be a loop
   batches_[slot_of(posted_)] = {frames.size(), pool};
   posted_ += frames.size();
   counters_.add(Sent::packets, frames.size());
@@ -86,14 +123,14 @@ std::span<rte_mbuf*> TransmitQueue::take_oldest_batch() noexcept {
 
 /// Only the last request of a batch is signalled, and only that has an id. The others complete if they fail.
 u32 TransmitQueue::reclaim() noexcept {
-  std::array<Completion, batch_size> completions;
   const u64 freed_before = freed_;
-  for (const Completion& completion : std::span{completions}.first(cq_.poll(completions))) {
-    if (!completion.ok()) counters_.add(Sent::card_errors);
+  for (Completion completion; cq_.poll({&completion, 1}) == 1;) {
+    if (!completion.ok()) [[unlikely]]
+      counters_.add(Sent::card_errors);
     if (completion.id != ends_batch) continue;
     rte_mempool* const pool = batches_[slot_of(freed_)].pool;
     const auto frames = take_oldest_batch();
-    if (pool != nullptr) {
+    if (pool != nullptr) [[likely]] {
       rte_mempool_put_bulk(pool, reinterpret_cast<void**>(frames.data()), static_cast<u32>(frames.size()));
     } else {
       rte_pktmbuf_free_bulk(frames.data(), static_cast<u32>(frames.size()));
@@ -103,7 +140,8 @@ u32 TransmitQueue::reclaim() noexcept {
 }
 
 /// The requests are alike and have room, so the queue pair takes all or none.
-void TransmitQueue::post_staged(rte_mbuf** frames, u32 count, u64 bytes, rte_mempool* pool) noexcept {
+[[gnu::always_inline]] inline void TransmitQueue::post_staged(rte_mbuf** frames, u32 count, u64 bytes,
+                                                              rte_mempool* pool) noexcept {
   Datagram& last = staged_[count - 1];
   last.id = ends_batch;
   last.flags = Flags::none;
@@ -117,37 +155,42 @@ void TransmitQueue::post_staged(rte_mbuf** frames, u32 count, u64 bytes, rte_mem
   add_batch({frames, count}, bytes, pool);
 }
 
-/// The usual case: each frame becomes a datagram where it lies. Returns how many could, from the first on.
-u32 TransmitQueue::send_in_place(rte_mbuf** frames, u32 most) noexcept {
-  constexpr u32 shortest = ethernet_header_size + resolution_prefix;
-  constexpr Mac no_mac{~u64{0}};
-  const Range range = context_.memory.find(address_of(frames[0]));
-  if (range.pool == nullptr) return 0;
-  const u32 longest = ethernet_header_size + context_.routes.mtu();
+/// Goes on from a frame that may only have lacked a recent route. Returns how many are then staged.
+[[gnu::noinline]] u32 TransmitQueue::stage_rest(Stager& stager, rte_mbuf* const* frames, u32 count,
+                                                u32 most) noexcept {
+  const auto route = [this](ConstBytes frame, Destination& to) {
+    return recent_.find_or_learn(context_.routes, frame, to);
+  };
+  while (count < most && stager.stage(*frames[count], staged_[count], route)) ++count;
+  return count;
+}
 
-  Mac routed = no_mac;
-  Destination to;
-  u64 bytes = 0;
-  u32 count = 0;
-  for (; count < most; ++count) {
-    const rte_mbuf& mbuf = *frames[count];
-    u8* const frame = rte_pktmbuf_mtod(&mbuf, u8*);
-    const u32 size = mbuf.data_len;
-    if (!range.holds(address_of(&mbuf)) || !is_ours_alone(mbuf) || size - shortest > longest - shortest)
-      break;
-    const u16 type = type_of(frame);
-    if (may_resolve(type, frame + ethernet_header_size)) break;
-    if (const Mac mac = destination_of(frame); mac != routed) [[unlikely]] {
-      to = context_.routes.destination({frame, size});
-      if (to.vector == nullptr) break;
-      routed = is_multicast(mac) && mac != broadcast_mac ? no_mac : mac;  // its group is in the IP header
-    }
-    ipoib::write_header(frame + datagram_offset, type);
-    staged_[count].from = {address_of(frame + datagram_offset), size - datagram_offset, range.key};
-    staged_[count].to = to;
-    bytes += size;
+/// The usual case: each frame becomes a datagram where it lies. Returns how many could, from the first on.
+[[gnu::noinline]] u32 TransmitQueue::send_in_place(rte_mbuf** frames, u32 most) noexcept {
+  const Routes& routes = context_.routes;
+  const Range range = context_.memory.find(address_of(frames[0]));
+  if (range.pool == nullptr || !routes.link_is_up) [[unlikely]]
+    return 0;
+  recent_.follow(routes);
+  if (staged_[0].from.key != range.key) [[unlikely]] {
+    for (Datagram& request : staged_) request.from.key = range.key;
   }
-  if (count > 0) post_staged(frames, count, bytes, range.pool);
+
+  Stager stager{-range.start, range.bytes, routes.mtu() - resolution_prefix};
+  make_opaque(stager.minus_start);
+  const auto route = [this](ConstBytes frame, Destination & to) __attribute__((always_inline)) {
+    return recent_.find(frame.data(), to);
+  };
+  auto count = static_cast<u32>(repeat_while(
+      most, [&](u64 i)
+                __attribute__((always_inline)) { return stager.stage(*frames[i], staged_[i], route); }));
+  if (count != most) [[unlikely]] {
+    Stager rest = stager;  // a copy, so that the loop above can keep its own in registers
+    count = stage_rest(rest, frames, count, most);
+    if (count == 0) return 0;
+    stager.datagram_bytes = rest.datagram_bytes;
+  }
+  post_staged(frames, count, stager.datagram_bytes + u64{count} * datagram_offset, range.pool);
   return count;
 }
 
@@ -163,7 +206,7 @@ std::optional<Sent> TransmitQueue::gather_payload(const rte_mbuf& frame, GatherL
     const u64 address = address_of(rte_pktmbuf_mtod(segment, u8*) + skipped);
     const Range range = context_.memory.find(address, size);
     if (range.bytes == 0) return Sent::unregistered;
-    if (list.is_full()) return Sent::too_many_segments;
+    if (list.size() > segments_) return Sent::too_many_segments;
     list.add({address, size, range.key});
   }
   return total == frame.pkt_len ? std::nullopt : std::optional{Sent::malformed};
@@ -197,7 +240,7 @@ std::optional<Sent> TransmitQueue::post_gathered(const rte_mbuf& frame) noexcept
   return qp_.post(list.request(to)) ? std::nullopt : std::optional{Sent::card_errors};
 }
 
-void TransmitQueue::send_gathered(rte_mbuf* frame) noexcept {
+[[gnu::noinline]] void TransmitQueue::send_gathered(rte_mbuf* frame) noexcept {
   if (const auto refusal = post_gathered(*frame)) {
     counters_.add(*refusal);
     return rte_pktmbuf_free(frame);
@@ -210,7 +253,8 @@ u16 TransmitQueue::transmit(rte_mbuf** frames, u16 count) noexcept {
   const u32 taken = std::min<u32>(count, depth_ - static_cast<u32>(posted_ - freed_));
   for (u32 done = 0; done < taken;) {
     const u32 sent = send_in_place(frames + done, std::min(taken - done, batch_size));
-    if (sent == 0) send_gathered(frames[done++]);
+    if (sent == 0) [[unlikely]]
+      send_gathered(frames[done++]);
     done += sent;
   }
   return static_cast<u16>(taken);

@@ -2,6 +2,7 @@
 
 #include "lib/ethdev/counters.hpp"
 #include "lib/ethdev/queue_context.hpp"
+#include "lib/ethdev/recent_routes.hpp"
 
 namespace barehca::ethdev {
 
@@ -10,7 +11,11 @@ class TransmitQueue : Immovable {
  public:
   static constexpr u32 most_segments = 11;
 
-  TransmitQueue(const QueueContext& context, Counters<Sent>& counters, u32 depth);
+  /// What fits in a WQE of half the size, which costs a ConnectX's driver less.
+  static constexpr u32 few_segments = 3;
+
+  /// It takes chains of up to `segments` mbufs.
+  TransmitQueue(const QueueContext& context, Counters<Sent>& counters, u32 depth, u32 segments);
 
   void start();
 
@@ -29,6 +34,7 @@ class TransmitQueue : Immovable {
   /// For the IPoIB header where the mbuf cannot take it, and for a whole ARP or discovery packet.
   using Scratch = std::array<u8, 256>;
   class GatherList;
+  struct Stager;
 
   /// The frames of one doorbell and one completion.
   struct Batch {
@@ -41,6 +47,7 @@ class TransmitQueue : Immovable {
   [[nodiscard]] QueuePair make_queue_pair() const;
   void add_batch(std::span<rte_mbuf* const> frames, u64 bytes, rte_mempool* pool) noexcept;
   std::span<rte_mbuf*> take_oldest_batch() noexcept;
+  u32 stage_rest(Stager& stager, rte_mbuf* const* frames, u32 count, u32 most) noexcept;
   u32 send_in_place(rte_mbuf** frames, u32 most) noexcept;
   void post_staged(rte_mbuf** frames, u32 count, u64 bytes, rte_mempool* pool) noexcept;
   void send_gathered(rte_mbuf* frame) noexcept;
@@ -50,6 +57,7 @@ class TransmitQueue : Immovable {
   const QueueContext context_;
   Counters<Sent>& counters_;
   const u32 depth_;
+  const u32 segments_;
   const u32 slot_mask_;
   u64 posted_ = 0;
   u64 freed_ = 0;
@@ -59,7 +67,8 @@ class TransmitQueue : Immovable {
   MemoryRegion scratch_region_;
   CompletionQueue cq_;
   QueuePair qp_;
-  std::array<Datagram, batch_size> staged_;
+  std::array<Datagram, batch_size> staged_;  // all with one key
+  RecentRoutes recent_;
 };
 
 }  // namespace barehca::ethdev

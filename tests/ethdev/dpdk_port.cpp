@@ -99,7 +99,7 @@ void DpdkPort::set_up(rte_mempool* pool, const PortSettings& settings) const {
   rte_eth_conf configuration{};
   configuration.rxmode.mtu = settings.mtu;
   configuration.rxmode.offloads = settings.receive_offloads;
-  configuration.txmode.offloads = RTE_ETH_TX_OFFLOAD_MULTI_SEGS;
+  configuration.txmode.offloads = settings.transmit_offloads;
   configuration.intr_conf.lsc = settings.link_interrupts;
   succeed(rte_eth_dev_configure(id_, 1, settings.transmit_queues, &configuration));
   succeed(rte_eth_rx_queue_setup(id_, 0, settings.descriptors, 0, nullptr, pool));

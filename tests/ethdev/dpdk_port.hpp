@@ -53,6 +53,7 @@ struct PortSettings {
   u16 descriptors = 128;
   u32 mtu = RTE_ETHER_MTU;
   u64 receive_offloads = 0;
+  u64 transmit_offloads = RTE_ETH_TX_OFFLOAD_MULTI_SEGS;
   bool link_interrupts = false;
 };
 

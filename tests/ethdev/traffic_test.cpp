@@ -67,14 +67,41 @@ TEST_F(Transmit, ChainsMayBeCutAnywhere) {
   }
 }
 
-TEST_F(Transmit, TakesAsManySegmentsAsItSays) {
-  const std::size_t most = port->info().tx_desc_lim.nb_seg_max;
-  for (const std::size_t segments : {most + 1, most}) {
-    const Packet payload = pattern(100 * segments - RTE_ETHER_HDR_LEN);
-    port->send(make_mbuf(pool.get(), frame(unknown_mac, port->mac(), test_type, payload), 100));
+TEST_F(Stopped, TransmitTakesAsManySegmentsAsItSays) {
+  const std::array<std::pair<u64, std::size_t>, 2> limits{
+      {{RTE_ETH_TX_OFFLOAD_MULTI_SEGS, port->info().tx_desc_lim.nb_seg_max}, {0, 3}}};
+  u64 refused = 0;
+  for (const auto& [offloads, most] : limits) {
+    port->set_up(pool.get(), {.transmit_offloads = offloads});
+    port->start();
+    for (const std::size_t segments : {most + 1, most}) {
+      const Packet payload = pattern(100 * segments - RTE_ETHER_HDR_LEN);
+      port->send(make_mbuf(pool.get(), frame(unknown_mac, port->mac(), test_type, payload), 100));
+    }
+    EXPECT_EQ(host.receive().datagram, datagram(test_type, pattern(100 * most - RTE_ETHER_HDR_LEN)));
+    EXPECT_EQ(port->xstat("tx_too_many_segments_errors"), ++refused);
+    succeed(rte_eth_dev_stop(port->id()));
   }
-  EXPECT_EQ(host.receive().datagram, datagram(test_type, pattern(100 * most - RTE_ETHER_HDR_LEN)));
-  EXPECT_EQ(port->xstat("tx_too_many_segments_errors"), 1);
+}
+
+/// The queue remembers routes by an address's last byte.
+TEST_F(Transmit, EachFrameTakesTheCurrentRouteOfItsWholeAddress) {
+  const auto is_unicast = [&](const Mac& destination) {
+    send(frame(destination, port->mac(), test_type, pattern(60)));
+    return !host.receive().group;
+  };
+  EXPECT_FALSE(is_unicast(host_mac()));
+  introduce(host);
+  EXPECT_TRUE(is_unicast(host_mac()));
+  for (u32 i = 0; i < RTE_ETHER_ADDR_LEN; ++i) {
+    Mac similar = host_mac();
+    similar[i] ^= 0x40;
+    EXPECT_FALSE(is_unicast(similar)) << i;
+    EXPECT_TRUE(is_unicast(host_mac())) << i;
+  }
+  succeed(rte_eth_dev_stop(port->id()));
+  port->start();
+  EXPECT_FALSE(is_unicast(host_mac()));
 }
 
 TEST_F(Transmit, ASharedBufferIsNotChanged) {

@@ -62,11 +62,11 @@ struct FreeObjects {
   }
 };
 
-[[gnu::always_inline]] inline u16 region(bool counted, const auto& burst) {
+[[gnu::always_inline]] inline int region(bool counted, const auto& burst) {
   if (!counted) return burst();
   FreeObjects::is_in_region = true;
   CALLGRIND_TOGGLE_COLLECT;
-  const u16 done = burst();
+  const int done = burst();
   CALLGRIND_TOGGLE_COLLECT;
   FreeObjects::is_in_region = false;
   return done;
@@ -80,7 +80,7 @@ class Bench {
         device_{Device::open(model)},
         host_{device_},
         host_mac_{mac_of(host_.address().gid)} {
-    port_.set_up(pool, {.descriptors = descriptors});
+    port_.set_up(pool, {.descriptors = descriptors, .transmit_offloads = 0});
     FreeObjects::between_batches = [this] { run_cards(); };
     port_.start();
     exchange_addresses();
@@ -171,6 +171,19 @@ void count(const std::string& label, const std::function<void()>& burst) {
   CALLGRIND_STOP_INSTRUMENTATION;
 }
 
+/// Most of DPDK's mempool code is inline in its caller, so it can only be left out by counting it alone.
+void count_mempool_calls(rte_mempool* pool) {
+  std::array<void*, burst_size> objects{};
+  void** const first = objects.data();
+  const auto cycle = [=](bool counts_get, bool counts_put) {
+    succeed(region(counts_get, [=] { return rte_mempool_get_bulk(pool, first, burst_size); }));
+    region(counts_put, [=] { return rte_mempool_put_bulk(pool, first, burst_size), 0; });
+  };
+  cycle(false, false);
+  count(mempool_label(Direction::receive), [=] { cycle(true, false); });
+  count(mempool_label(Direction::transmit), [=] { cycle(false, true); });
+}
+
 }  // namespace
 
 /// The ARP exchange leaves the rings off-centre, so one burst in eight straddles their ends.
@@ -178,7 +191,7 @@ void run_counted_bursts() {
   start_eal();
   {
     const Pool pool = FreeObjects::make_pool();
-    count(empty_label, [] { region(true, [] { return u16{0}; }); });
+    count_mempool_calls(pool.get());
     for (const Family& family : families) {
       Bench bench{std::string{"model:"} + family.profile + ",stepped,cable=" + family.profile, pool.get()};
       for (const Row& row : rows) {

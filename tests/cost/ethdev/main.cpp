@@ -27,8 +27,9 @@ std::vector<Result> measure() {
   std::vector<Result> results;
   for (std::size_t i = 0; i < families.size(); ++i) {
     for (const Row& row : rows) {
-      const double total = totals[label_of(families[i], row)] - totals[empty_label];
-      require(total > 0, "callgrind to report a count");
+      const double mempool = totals[mempool_label(row.direction)];
+      const double total = totals[label_of(families[i], row)] - mempool;
+      require(mempool > 0 && total > 0, "callgrind to report a count");
       results.push_back({families[i], row, row.budgets[i], total / (counted_bursts * burst_size)});
     }
   }
@@ -62,8 +63,7 @@ bool print_verdicts(const std::vector<Result>& results) {
   bool all_hold = true;
   fmt::print("1..{}\n", results.size());
   for (const auto& [family, row, budget, instructions] : results) {
-    const double most =
-        row.has_target() ? std::min(target, budget * allowed_growth) : budget * allowed_growth;
+    const double most = std::min(target, budget * allowed_growth);
     fmt::print("{} - {}: {:.1f} instructions, of at most {:.1f}\n", instructions <= most ? "ok" : "not ok",
                label_of(family, row), instructions, most);
     all_hold &= instructions <= most;

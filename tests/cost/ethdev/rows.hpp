@@ -26,20 +26,17 @@ struct Row {
   Direction direction;
   Addresses addresses;
   std::array<double, families.size()> budgets;  ///< Instructions per packet, as last recorded.
-
-  /// Looking up a route for every frame is reported, and held to its budget alone.
-  [[nodiscard]] constexpr bool has_target() const { return addresses != Addresses::mixed; }
 };
 
 inline constexpr double target = 80;
 inline constexpr double allowed_growth = 1.05;
 
 inline constexpr std::array<Row, 5> rows{{
-    {"ethdev tx x32", Direction::transmit, Addresses::unicast, {80, 80, 80}},
-    {"ethdev tx x32 broadcast", Direction::transmit, Addresses::broadcast, {80, 80, 80}},
-    {"ethdev tx x32 mixed", Direction::transmit, Addresses::mixed, {80, 80, 80}},
-    {"ethdev rx x32", Direction::receive, Addresses::unicast, {80, 80, 80}},
-    {"ethdev rx x32 broadcast", Direction::receive, Addresses::broadcast, {80, 80, 80}},
+    {"ethdev tx x32", Direction::transmit, Addresses::unicast, {76.1, 77.3, 77.4}},
+    {"ethdev tx x32 broadcast", Direction::transmit, Addresses::broadcast, {76.1, 78.2, 78.6}},
+    {"ethdev tx x32 mixed", Direction::transmit, Addresses::mixed, {76.1, 77.3, 77.4}},
+    {"ethdev rx x32", Direction::receive, Addresses::unicast, {72.0, 73.3, 73.9}},
+    {"ethdev rx x32 broadcast", Direction::receive, Addresses::broadcast, {74.9, 76.2, 77.6}},
 }};
 
 inline std::string label_of(const Family& family, const Row& row) {
@@ -50,8 +47,10 @@ inline std::string label_of(const Family& family, const Row& row) {
 inline constexpr unsigned burst_size = 32;
 inline constexpr unsigned counted_bursts = 8;
 
-/// The same number of regions, with nothing in them.
-inline constexpr const char* empty_label = "empty";
+/// The same number of regions with only the mempool call that such a burst makes.
+inline std::string mempool_label(Direction direction) {
+  return direction == Direction::transmit ? "mempool put" : "mempool get";
+}
 
 /// For the copy of the program that runs under callgrind.
 void run_counted_bursts();
