@@ -11,15 +11,25 @@ namespace {
 using Outcome = Rings::Outcome;
 
 constexpr u32 entries = 4;
-constexpr std::array outcomes{Outcome::written, Outcome::read, Outcome::received, Outcome::flushed};
+
+struct Case {
+  Outcome outcome;
+  u32 most = entries;  ///< For each poll.
+  bool shared = false;
+};
+
+/// What a CPU may still see of the last lap's entry. It loads the last 8 bytes as one.
+enum class Stale : u8 { request, length };
 
 /// Requests numbered from 1, for which the card writes one entry each.
 class Poll {
  public:
-  Poll(Form form, Outcome outcome) : rings{form}, outcome_{outcome} {
+  Poll(Form form, Case chosen) : rings{form}, outcome_{chosen.outcome}, most_{chosen.most} {
+    if (chosen.shared) rings.qp.srq = &rings.srq;
     for (u64 id = 1; id <= entries + 1; ++id) {
       const Slice slice{0x1000, 8, Key{1}};
-      EXPECT_TRUE(post(rings.qp.receive, std::vector{Receive{id, slice}}));
+      const std::vector receive{Receive{id, slice}};
+      EXPECT_TRUE(chosen.shared ? post(rings.srq, receive) : post(rings.qp.receive, receive));
       EXPECT_TRUE(post(rings.qp.send, std::vector{Write{id, slice}}));
     }
     rings.memory.doorbell = {};
@@ -29,14 +39,13 @@ class Poll {
     std::ranges::copy(rings.cqe_for(outcome_, slot, slot + 1), rings.cq_slot(slot).begin());
   }
 
-  /// The owner bit is new, but the contents name the request that never completes.
-  void write_owner_only(u32 slot) {
-    std::ranges::copy(rings.cqe_for(outcome_, entries, 0), rings.cq_slot(slot).begin());
+  /// The owner bit is new, but the length is wrong, and perhaps it names the request that never completes.
+  void write_in_part(u32 slot, Stale stale) {
+    const u32 counter = stale == Stale::request ? entries : slot;
+    std::ranges::copy(rings.cqe_for(outcome_, counter, 0), rings.cq_slot(slot).begin());
   }
 
-  void poll(std::size_t most) {
-    taken += rings.poll(std::span{found}.subspan(taken, std::min(most, entries - taken)));
-  }
+  void poll() { taken += rings.poll(std::span{found}.subspan(taken, std::min(most_, entries - taken))); }
 
   /// How many entries the driver has read so far, even if poll() has not returned.
   [[nodiscard]] u32 decoded() const {
@@ -58,29 +67,33 @@ class Poll {
   }
 
   Outcome outcome_;
+  std::size_t most_;
 };
 
 class PollOrder : public testing::TestWithParam<Form> {
  protected:
-  static void for_each_case(const std::function<void(Outcome, u32 most)>& check) {
-    for (const Outcome outcome : outcomes) {
-      for (const u32 most : {1U, entries}) {
-        SCOPED_TRACE(testing::Message{} << "outcome " << int{value_of(outcome)} << ", polling " << most);
-        check(outcome, most);
+  static void for_each_case(const std::function<void(Case)>& check) {
+    for (const u32 most : {1U, entries}) {
+      SCOPED_TRACE(testing::Message{} << "polling " << most);
+      for (const Outcome outcome : {Outcome::written, Outcome::read, Outcome::received, Outcome::flushed}) {
+        SCOPED_TRACE(testing::Message{} << "outcome " << int{value_of(outcome)});
+        check({outcome, most});
       }
+      SCOPED_TRACE("on an SRQ");
+      check({Outcome::received, most, true});
     }
   }
 
   /// The entry in slot `late` seems to arrive just after the driver's nth barrier, or for 0 before it polls.
   /// Its contents stay stale until the next owner_before_contents. False if there were too few barriers.
-  static bool arrive_late(Outcome outcome, u32 most, u32 late, u32 nth) {
-    Poll run{GetParam(), outcome};
+  static bool arrive_late(Case chosen, Stale part, u32 late, u32 nth) {
+    Poll run{GetParam(), chosen};
     for (u32 slot = 0; slot < late; ++slot) run.write(slot);
     bool stale = false;
     u32 barriers = 0;
     const auto arrive_if_due = [&] {
       if (barriers++ != nth) return;
-      run.write_owner_only(late);
+      run.write_in_part(late, part);
       stale = true;
     };
     const BarrierObserver observer{[&](Order order) {
@@ -88,24 +101,26 @@ class PollOrder : public testing::TestWithParam<Form> {
       arrive_if_due();
     }};
     arrive_if_due();
-    for (u32 polls = 0; polls <= entries; ++polls) run.poll(most);
+    for (u32 polls = 0; polls <= entries; ++polls) run.poll();
     const bool arrived = barriers > nth;
-    if (arrived) run.poll(most);  // it may have come at the last poll's last barrier
+    if (arrived) run.poll();  // it may have come at the last poll's last barrier
     EXPECT_EQ(run.decoded(), late + (arrived ? 1 : 0)) << "entry " << late << " came after barrier " << nth;
     return arrived;
   }
 };
 
 TEST_P(PollOrder, ContentsAreReadOnlyAfterTheOwnerBit) {
-  for_each_case([](Outcome outcome, u32 most) {
-    for (u32 late = 0; late < entries; ++late) {
-      for (u32 nth = 0; arrive_late(outcome, most, late, nth);) ++nth;
+  for_each_case([](Case chosen) {
+    for (const Stale part : {Stale::request, Stale::length}) {
+      for (u32 late = 0; late < entries; ++late) {
+        for (u32 nth = 0; arrive_late(chosen, part, late, nth);) ++nth;
+      }
     }
   });
 }
 
 TEST_P(PollOrder, APurgeReadsContentsOnlyAfterTheOwnerBit) {
-  Poll run{GetParam(), Outcome::written};
+  Poll run{GetParam(), {Outcome::written}};
   run.write(0);
   store<u32>(run.rings.cq_slot(0).data(), 0);  // another QP's number
   const BarrierObserver observer{[&](Order order) {
@@ -163,13 +178,13 @@ void check_step(Family family, const Progress& before, const Progress& after) {
 }
 
 TEST_P(PollOrder, AnEntryIsReadThenHandedBackThenCounted) {
-  for_each_case([](Outcome outcome, u32 most) {
-    Poll run{GetParam(), outcome};
+  for_each_case([](Case chosen) {
+    Poll run{GetParam(), chosen};
     for (u32 slot = 0; slot < entries; ++slot) run.write(slot);
     Watch watch{run};
     const BarrierObserver observer{[&](Order order) { watch.note(order); }};
     watch.note({});
-    for (u32 polls = 0; polls < entries; ++polls) run.poll(most);
+    for (u32 polls = 0; polls < entries; ++polls) run.poll();
     watch.note({});
     for (std::size_t step = 1; step < watch.steps.size(); ++step)
       check_step(GetParam().family, watch.steps[step - 1], watch.steps[step]);

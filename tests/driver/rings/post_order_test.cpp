@@ -192,6 +192,9 @@ TEST_P(PostOrder, OfManagementPackets) {
   constexpr u32 headers_bytes = 28;
   for (const u32 length : {headers_bytes, headers_bytes + grh_bytes}) {
     Rings rings{GetParam(), Transport::ud};
+    // What an earlier request left, so that a store of zeros shows.
+    for (u32 at = block_bytes; at < Rings::stride; at += block_bytes)
+      store<u32>(rings.qp.send.wqe(0) + at + sizeof stamp, ~0U);
     const provider::RawPacket packet{1, inline_bytes(payload.data(), length), slice, Lid{2}, 0};
     check_send(rings, History{rings, [&] { rings.put_packet(packet); }}, 0);
   }
@@ -213,6 +216,24 @@ TEST(TavorPostOrder, AWqeEndsTheChainBeforeItJoinsIt) {
     for (u32 slot = 0; slot < count; ++slot)
       EXPECT_EQ(load<u64>(history.before({ring.wqe(slot - 1), link_bytes}, {ring.wqe(slot), link_bytes})),
                 0U);
+  }
+}
+
+TEST(TavorPostOrder, AReceiveIsWholeBeforeItsLink) {
+  constexpr u32 control_bytes = 16;
+  const auto check = [](auto& ring, const Rings& rings, const u8* before, const auto& requests) {
+    const History history{rings, [&] { EXPECT_TRUE(post(ring, requests)); }};
+    EXPECT_TRUE(history.orders({ring.wqe(0) + control_bytes, Rings::stride - control_bytes},
+                               Order::body_before_link, {before, link_bytes}));
+  };
+  for (const u32 count : {1, 3}) {
+    Rings plain{{Family::tavor, false}};
+    Rings scattered{{Family::tavor, false}};
+    const std::vector receives(count, Receive{1, slice});
+    check(plain.qp.receive, plain, plain.qp.receive.wqe(Rings::slots - 1), receives);
+    check(plain.srq, plain, plain.srq.wqe(plain.srq.last_posted), receives);
+    check(scattered.qp.receive, scattered, scattered.qp.receive.wqe(Rings::slots - 1),
+          std::vector(count, ScatterReceive{1, slices.data(), 3}));
   }
 }
 

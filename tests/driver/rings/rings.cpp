@@ -62,6 +62,7 @@ void Rings::start_cq() {
   if (form.family == Family::tavor) completions = tavor::completion_path(form.vector);
   if (form.family == Family::connectx) completions = mlx4::completion_path(cqe_bytes, form.vector);
   cq.poll = completions.poll;
+  cq.poll_one = completions.poll_one;
   cq.entries = memory.completions.data();
   cq.record = memory.cq_record.data();
   cq.doorbell = Doorbell{memory.doorbell.data()};

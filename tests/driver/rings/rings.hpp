@@ -43,7 +43,7 @@ struct Rings : Immovable {
   [[nodiscard]] Cqe cqe_for(Outcome outcome, u32 counter, u32 bytes) const;
 
   Bytes cq_slot(u32 slot) { return Bytes{memory.completions}.subspan(slot * cqe_bytes, cqe_bytes); }
-  std::size_t poll(std::span<Completion> into) { return cq.poll(&cq, into.data(), into.size()); }
+  std::size_t poll(std::span<Completion> into) { return bhca_detail_poll(&cq, into.data(), into.size()); }
 
   Memory memory{};
   QpRings qp;
