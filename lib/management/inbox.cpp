@@ -6,8 +6,7 @@ namespace barehca::management {
 
 void Inbox::push(Message message) {
   const std::scoped_lock lock{mutex_};
-  bytes_ += message.bytes.size();
-  messages_.push_back(std::move(message));
+  bytes_ += messages_.emplace_back(std::move(message)).bytes.size();
   if (messages_.size() == 1) signal_.raise();
 }
 
