@@ -21,15 +21,24 @@ int Iommu::map(const void* memory, u64 bytes, u64 iova, bool writable) {
 bool Iommu::unmap(u64 iova, u64 bytes) noexcept {
   const auto found = mappings_.find(iova + bytes - 1);
   if (found == mappings_.end() || found->second.memory.size() != bytes) return false;
+  last_used_ = nullptr;
   mappings_.erase(found);
   return true;
 }
 
+void Iommu::clear() noexcept {
+  last_used_ = nullptr;
+  mappings_.clear();
+}
+
 Bytes Iommu::translate(u64 iova, u64 length, Direction direction) const noexcept {
-  const auto found = mappings_.lower_bound(iova);
-  if (found == mappings_.end()) return {};
-  const auto& [memory, writable] = found->second;
-  const u64 beyond = found->first - iova;
+  if (last_used_ == nullptr || last_used_->first - iova >= last_used_->second.memory.size()) {
+    const auto found = mappings_.lower_bound(iova);
+    if (found == mappings_.end()) return {};
+    last_used_ = &*found;
+  }
+  const auto& [memory, writable] = last_used_->second;
+  const u64 beyond = last_used_->first - iova;
   if (beyond >= memory.size() || (direction == Direction::write && !writable)) return {};
   return memory.last(beyond + 1).first(std::min(length, beyond + 1));
 }

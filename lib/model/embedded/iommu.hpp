@@ -17,7 +17,7 @@ class Iommu {
   /// False, and nothing is done, unless exactly this was mapped.
   [[nodiscard]] bool unmap(u64 iova, u64 bytes) noexcept;
 
-  void clear() noexcept { mappings_.clear(); }
+  void clear() noexcept;
   [[nodiscard]] std::size_t mappings() const noexcept { return mappings_.size(); }
 
   /// As Host::translate().
@@ -29,7 +29,10 @@ class Iommu {
     bool writable;
   };
 
-  std::map<u64, Mapping> mappings_;  // by last byte, so that lower_bound() finds the only candidate
+  using Mappings = std::map<u64, Mapping>;  // by last byte, so that lower_bound() finds the only candidate
+
+  Mappings mappings_;
+  mutable const Mappings::value_type* last_used_ = nullptr;
 };
 
 }  // namespace barehca::model::embedded

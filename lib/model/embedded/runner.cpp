@@ -94,10 +94,30 @@ bool Runner::run(Instant now) {
 
 void Runner::serve() {
   [[maybe_unused]] const AsHardware as_hardware;
+  constexpr u64 packets_in_a_stream = 4;  // more than one turn of a ping-pong brings
   std::unique_lock lock{mutex_};
+  u64 taken = 0;  // by this thread, since it last rested
   while (!stopping_) {
-    if (!run(real_time()) || waiting_ != 0) sleep(lock);
+    const u64 before = packets_taken();
+    const bool more = run(real_time());
+    taken += packets_taken() - before;
+    if (more && waiting_ == 0) continue;
+    if (std::exchange(taken, 0) >= packets_in_a_stream && waiting_ == 0) {
+      linger(lock);
+    } else {
+      sleep(lock);
+    }
   }
+}
+
+/// Waking this thread costs a sender more than a packet does, so it stays awake within a stream. It does not
+/// look at the ring meanwhile: packets that are taken together share their cache misses and an
+/// acknowledgement.
+void Runner::linger(std::unique_lock<std::mutex>& lock) {
+  constexpr Duration lingering_time = std::chrono::microseconds{16};
+  lock.unlock();
+  for (const Instant until = real_time() + lingering_time; real_time() < until;) continue;
+  lock.lock();
 }
 
 void Runner::sleep(std::unique_lock<std::mutex>& lock) {

@@ -48,10 +48,12 @@ class Runner : Immovable {
 
  private:
   [[nodiscard]] bool has_callers() const { return uplink_ != nullptr && uplink_->has_callers(); }
+  [[nodiscard]] u64 packets_taken() const { return uplink_ != nullptr ? uplink_->packets_taken() : 0; }
   bool listen();
   bool run(Instant now);
   void finish_turn();
   void serve();
+  static void linger(std::unique_lock<std::mutex>& lock);
   void sleep(std::unique_lock<std::mutex>& lock);
 
   bool stepped_;

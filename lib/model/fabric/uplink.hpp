@@ -22,6 +22,7 @@ class Uplink final : public Link {
   void set_plugged(bool plugged);
 
   [[nodiscard]] bool has_callers() const { return station_.callers != 0; }
+  [[nodiscard]] u64 packets_taken() const { return station_.traffic.packets_taken; }
   void take_in();
   void settle(bool more_to_run);
 

@@ -44,6 +44,7 @@ Region::Region(Hca& hca, u32 index, const Image<Mpt>& entry)
     : hca_{hca},
       index_{index},
       entry_{entry},
+      key_{std::rotl(entry.get(mpt.key), hca.mode.conventions().key_rotation)},
       page_shift_{page_shift + entry.get(mpt.log_page_size)},
       place_{hca.memory, hca.tables.mpts.entry(index), "an MPT entry"} {
   const u64 start = entry.get(mpt.start);
@@ -94,8 +95,7 @@ void Region::close() {
 }
 
 const char* Region::objection(const MemoryAccess& access) const {
-  if (std::rotr(access.key, hca_.mode.conventions().key_rotation) != entry_.get(mpt.key))
-    return "its entry holds another key";
+  if (access.key != key_) return "its entry holds another key";
   if (access.pd != entry_.get(mpt.pd)) return "its region belongs to another PD";
   if (!grants(entry_, access.right)) return "its region lacks the right";
   const IcmRange bounds{entry_.get(mpt.start), entry_.get(mpt.length)};
@@ -137,6 +137,7 @@ void Regions::create(const Command& command) {
 }
 
 void Regions::destroy(const Command& command) {
+  last_found_ = nullptr;
   const auto region = table_.take(index_in(command));
   region->close();
   if (command.opcode_modifier == 0) command.reply(region->entry().bytes);
@@ -162,14 +163,17 @@ std::vector<Probe::Region> Regions::list() const {
   std::vector<Probe::Region> all;
   table_.for_each([&](const Region& region) {
     const Image<Mpt>& entry = region.entry();
-    all.push_back({std::rotl(entry.get(mpt.key), hca_.mode.conventions().key_rotation), entry.get(mpt.pd),
-                   entry.get(mpt.start), entry.get(mpt.length)});
+    all.push_back({region.key(), entry.get(mpt.pd), entry.get(mpt.start), entry.get(mpt.length)});
   });
   return all;
 }
 
 const Region* Regions::find(u32 key) const {
-  return table_.find(hca_.tables.mpts.index_of(std::rotr(key, hca_.mode.conventions().key_rotation)));
+  if (last_found_ == nullptr || last_found_->key() != key) {
+    last_found_ =
+        table_.find(hca_.tables.mpts.index_of(std::rotr(key, hca_.mode.conventions().key_rotation)));
+  }
+  return last_found_;
 }
 
 bool Regions::allows(const MemoryAccess& access) const {
@@ -209,8 +213,11 @@ bool Ring::read(u64 offset, Bytes into) const {
   for (u64 done = 0; done < into.size();) {
     const BusRange piece = found->translate(start_ + offset + done, into.size() - done);
     const Bytes own = hca_->mode.own_memory(piece.address, piece.length);
-    std::ranges::copy(own, &into[done]);
-    if (own.empty() && !hca_->card.dma_read(piece.address, into.subspan(done, piece.length))) return false;
+    if (!own.empty()) {
+      std::ranges::copy(own, &into[done]);
+    } else if (!hca_->card.dma_read(piece.address, into.subspan(done, piece.length))) {
+      return false;
+    }
     done += own.empty() ? piece.length : own.size();
   }
   return true;

@@ -19,6 +19,7 @@ class Region : Immovable {
   Region(Hca& hca, u32 index, const Image<Mpt>& entry);
 
   [[nodiscard]] u32 number() const { return index_; }
+  [[nodiscard]] u32 key() const { return key_; }
   [[nodiscard]] const Image<Mpt>& entry() const { return entry_; }
 
   /// Why the access is not allowed, or null if it is.
@@ -37,6 +38,7 @@ class Region : Immovable {
   Hca& hca_;
   u32 index_;
   Image<Mpt> entry_;
+  u32 key_;  // as requests carry it
   u32 page_shift_;
   IcmEntry place_;
   IcmRange mtts_;
@@ -67,6 +69,7 @@ class Regions : Immovable {
 
   Hca& hca_;
   ObjectTable<Region> table_;
+  mutable const Region* last_found_ = nullptr;  // one WQE is read in several pieces
 };
 
 /// Memory that the card itself works in, named by a key and a PD. Every failure is reported.
