@@ -26,7 +26,7 @@ void require(bool condition, const char* what) {
   };
   const Device device = Device::open("", {.description = "resident \x1b[2J", .log = log});
   device.port(1).wait_active(patience);
-  std::cout << "LID " << value_of(device.port(1).info().lid) << std::endl;
+  std::cout << "LID " << value_of(device.port(1).info().lid) << '\n' << std::flush;
   for (;;) pause();
 }
 
@@ -108,7 +108,7 @@ void work() {
   for (Node* node : {&a, &b}) {
     while (node->device.next_event()) continue;
   }
-  std::cout << "worked" << std::endl;
+  std::cout << "worked\n" << std::flush;
   std::cin.get();
   for (Node* node : {&a, &b}) {
     while (node->device.next_event(patience).value().kind != EventKind::port_reregister) continue;
