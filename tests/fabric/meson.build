@@ -1,5 +1,4 @@
 crew_lib = static_library('crew', 'peers/crew.cpp', dependencies: base_dep)
-executable('fabric-speed', 'peers/speed.cpp', link_with: crew_lib, dependencies: [barehca_dep, base_dep])
 fabric_scenarios_exe = executable('fabric-scenarios', 'peers/scenarios.cpp',
   link_with: crew_lib,
   dependencies: barehca_internal_dep,
