@@ -16,6 +16,7 @@ struct Case {
   Outcome outcome;
   u32 most = entries;  ///< For each poll.
   bool shared = false;
+  bool datagrams = false;
 };
 
 /// What a CPU may still see of the last lap's entry. It loads the last 8 bytes as one.
@@ -25,6 +26,7 @@ enum class Stale : u8 { request, length };
 class Poll {
  public:
   Poll(Form form, Case chosen) : rings{form}, outcome_{chosen.outcome}, most_{chosen.most} {
+    rings.qp.datagrams = chosen.datagrams;
     if (chosen.shared) rings.qp.srq = &rings.srq;
     for (u64 id = 1; id <= entries + 1; ++id) {
       const Slice slice{0x1000, 8, Key{1}};
@@ -79,8 +81,10 @@ class PollOrder : public testing::TestWithParam<Form> {
         SCOPED_TRACE(testing::Message{} << "outcome " << int{value_of(outcome)});
         check({outcome, most});
       }
-      SCOPED_TRACE("on an SRQ");
-      check({Outcome::received, most, true});
+      for (const bool shared : {true, false}) {
+        SCOPED_TRACE(shared ? "on an SRQ" : "datagrams");
+        check({.outcome = Outcome::received, .most = most, .shared = shared, .datagrams = !shared});
+      }
     }
   }
 
