@@ -6,6 +6,9 @@
 #include "apps/barehca/output.hpp"
 #include "apps/barehca/quantity.hpp"
 #include "lib/base/fail.hpp"
+#include "lib/base/text.hpp"
+#include "lib/model/embedded/options.hpp"
+#include "lib/pci/address.hpp"
 
 namespace barehca::cli {
 namespace {
@@ -34,6 +37,15 @@ void add_device_options(Command& command, DeviceChoice& choice) {
 }
 
 bool names_model(std::string_view name) { return normalized(name).starts_with("model"); }
+
+std::string proper_name(const std::string& typed) {
+  if (trimmed(typed).empty()) return {};
+  if (names_model(typed))
+    return "model:" + model::embedded::Options::parse(typed.substr(typed.find(':') + 1)).profile;
+  if (const auto address = pci::Address::parse(trimmed(typed))) return address->text();
+  fail(std::errc::invalid_argument,
+       "\"{}\" is not a device name; give a PCI address such as 03:00.0, or model:PROFILE", printable(typed));
+}
 
 void fail_for_want_of_card() {
   fail(std::errc::no_such_device,

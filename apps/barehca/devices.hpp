@@ -18,6 +18,9 @@ struct DeviceChoice {
 
 bool names_model(std::string_view name);
 
+/// As the device calls itself, or empty for a blank. Throws if it is neither an address nor a model.
+std::string proper_name(const std::string& typed);
+
 [[noreturn]] void fail_for_want_of_card();
 
 /// The library's warnings go to standard error. `listener` gets those too, and the whole command trace.

@@ -217,6 +217,7 @@ void declare_info(Command& program) {
   auto& options = info.keep<InfoOptions>();
   add_device_options(info, options.device);
   info.json_flag(options.json);
+  info.stray_word_advice = "put -d before the name of a device";
   info.examples = {"barehca info -d 03:00.0", "barehca info -d model:sinai --json"};
   info.run = [&options] { run_info(options); };
 }

@@ -73,7 +73,14 @@ u64 parse_count(std::string_view text, u64 limit) {
 
 std::chrono::seconds parse_seconds(std::string_view text) {
   constexpr std::chrono::seconds day = std::chrono::days{1};
-  return std::chrono::seconds{parse_count(text, day.count())};
+  std::string number = normalized(text);
+  if (number.ends_with('s')) number.pop_back();
+  try {
+    return std::chrono::seconds{parse_count(number, day.count())};
+  } catch (const Error&) {
+    fail(std::errc::invalid_argument, "'{}' is not a whole number of seconds from 1 to {}", printable(text),
+         day.count());
+  }
 }
 
 u8 parse_port(std::string_view text) {

@@ -5,7 +5,6 @@
 #include "apps/barehca/commands.hpp"
 #include "apps/barehca/selftest/report.hpp"
 #include "lib/base/fail.hpp"
-#include "lib/model/embedded/options.hpp"
 
 namespace barehca::cli {
 namespace {
@@ -35,15 +34,10 @@ void settle_device(Plan& plan) {
   std::string& name = plan.device.name;
   if (const char* preset = std::getenv("BAREHCA_DEVICE"); preset != nullptr && normalized(name).empty())
     name = preset;
-  if (names_model(name)) {
-    const auto options = model::embedded::Options::parse(name.substr(name.find(':') + 1));
-    const std::vector<std::string> models = list_models();
-    if (std::ranges::find(models, options.profile) != models.end()) return;
-    fail(std::errc::no_such_device, "there is no model of a card '{}'; `barehca list` shows them",
-         printable(options.profile));
-  }
+  const std::string proper = proper_name(name);
+  if (names_model(proper)) return;
   const pci::Host host;
-  plan.card = normalized(name).empty() ? first_card(host) : setup::find_card(host, name);
+  plan.card = proper.empty() ? first_card(host) : setup::find_card(host, proper);
   name = plan.card->function.address.text();
 }
 
@@ -115,6 +109,7 @@ void declare_selftest(Command& program) {
   command.flag("--json", "Print the report instead of the steps", options.json);
   command.note =
       "The traffic loops back inside one port, but that port needs a cable to something that runs.";
+  command.stray_word_advice = "put -d before the name of a device";
   command.examples = {"barehca selftest -d 03:00.0", "barehca selftest -d model:sinai -o sinai.json"};
   command.run = [&options] { run_selftest(options); };
 }

@@ -65,6 +65,7 @@ void declare_top(Command& program) {
                  [&](Text text) { options.timeout = parse_seconds(text); });
   command.json_flag(options.json);
   command.note = "It asks the process that holds the card, which must be the same user's.";
+  command.stray_word_advice = "put -d before the name of a device";
   command.examples = {"barehca top", "barehca top -d 03:00.0 --json"};
   command.run = [&options] { run_top(options); };
 }

@@ -29,7 +29,7 @@ has_example() { examples_in_help | grep -qE "(^| )$1( |\$)"; }
 same_words() { diff <(xargs -n 1 <<<"$1" | sort) <(xargs -n 1 <<<"$2" | sort) >&2; }
 examples_are_in_page() { ! examples_in_help | grep -vxFf <(section_of_page "$1" | sed 's/^ *//'); }
 examples_use_real_flags() {
-  ! examples_in_help | sed 's/ -- .*//' | grep -oE ' --?[a-z][-a-z0-9]*' | tr -d ' ' | grep -vxFf <(flags_in_help)
+  ! examples_in_help | sed "s/.*$1//; s/ -- .*//" | grep -oE ' --?[a-z][-a-z0-9]*' | tr -d ' ' | grep -vxFf <(flags_in_help)
 }
 
 # Takes the words that follow "barehca".
@@ -40,7 +40,7 @@ check_command() {
   check "completion offers its flags" same_words "$(offers_after "$path -")" "$(flags_in_help)"
   if (($# > 0)); then
     every_command+=$path$'\n'
-    check "its examples use its own flags" examples_use_real_flags
+    check "its examples use its own flags" examples_use_real_flags "$path"
     check "the page has its flags" same_words "$(flags_in_page "$path") -h --help" "$(flags_in_help)"
     check "the page has its examples" examples_are_in_page "$path"
   fi

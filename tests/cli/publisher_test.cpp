@@ -21,7 +21,10 @@ class Publishing : public testing::Test {
   void pass(Duration time) { publisher->progress(now += time); }
 
   std::string read_whole(Reader reader) {
-    for (pass(Publisher::period); reader.read({}) == State::waiting;) pass({});
+    constexpr int most_turns = 100'000;
+    reader.read({});  // one that found the line full connects now
+    pass(Publisher::period);
+    for (int turn = 0; turn < most_turns && reader.read({}) == State::waiting; ++turn) pass({});
     return reader.text();
   }
 

@@ -26,6 +26,13 @@ TEST(Quantity, CountsArePowersOfAThousand) {
   EXPECT_EQ(parse_count("1,000,000", 10'000'000), 1'000'000U);
 }
 
+TEST(Quantity, SecondsMayHaveTheirUnitAndNoOther) {
+  for (const char* text : {"5", "5s", " 5 S\r\n"}) EXPECT_EQ(parse_seconds(text).count(), 5) << text;
+  for (const char* text : {"s", "0s", "0.5", "5m", "5ms", "5min", "1h"}) {
+    EXPECT_THROW(parse_seconds(text), Error) << text;
+  }
+}
+
 TEST(Quantity, AnythingElseIsRefused) {
   for (const char* text : {"", " ", "0", "-1", "1.5", "1,5", "K", "4T", "4kk", "4km", "4 4", "nan", "inf",
                            "0x10", "1073741825", "18446744073709551617", "1e999"}) {

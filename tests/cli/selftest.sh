@@ -7,6 +7,7 @@ mkdir "$scratch/reports"
 cd "$scratch/reports" || exit
 
 report_holds() { jq -e "$2" "$1" >/dev/null; }
+# shellcheck disable=SC2016
 result_of='def result_of($name): .steps[] | select(.step == $name) | .result;'
 
 # Takes the step that must have failed, and a condition on the report.
@@ -39,7 +40,8 @@ done
 check "the file is what was printed" cmp "$out" "$(find . -name 'barehca-selftest-*' | sort -V | tail -n 1)"
 check "no report replaced an earlier one" report_holds barehca-selftest.json '.device == "model:sinai,seed=7"'
 
-prints 'QUERY_FW.minor is 0x0, and 0x2 on the model' selftest -d model:sinai,firmware=old -o old.json
+run selftest -d model:sinai,firmware=old -o old.json
+check "a difference from the model is shown" grep -q 'QUERY_FW.minor is 0x0, and 0x2 on the model' "$out"
 check "a difference is no failure, and the warning is kept" report_holds old.json '.passed and any(.messages[]; test("older"))'
 check "raw words are compared too" report_holds old.json \
   'any(.comparison.differences[]; . == {what: "QUERY_FW.word_0x04", card: "03200000", model: "00000002"})'

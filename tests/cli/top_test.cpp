@@ -111,8 +111,8 @@ TEST(Top, StillAnswersAfterTheCardHasDied) {
   while (device.next_event(patience).value().kind != EventKind::device_fatal) continue;
   const Json devices = look();
   EXPECT_TRUE(devices[0]["ports"][0]["sent_packets"].is_null());
-  EXPECT_NE(draw_screen(devices, Json::array()).find("STOPPED because it reported a catastrophic"),
-            std::string::npos);
+  const std::string screen = draw_screen(devices, Json::array());
+  EXPECT_NE(screen.find("catastrophic", screen.find("STOPPED")), std::string::npos) << screen;
 }
 
 TEST(Top, TheScreenHasRatesAndPutsTheBusiestFirst) {

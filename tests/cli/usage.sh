@@ -30,6 +30,7 @@ refuses 'name a command'
 refuses 'frobnicate' frobnicate
 refuses '--bogus' list --bogus
 refuses 'only bench and run' info -d model:sinai -- --no-huge
+refuses 'put -d before' info model:sinai
 refuses 'sinai' info -d model:nonesuch
 refuses '03:00.z' info -d 03:00.z
 refuses 'ffff:ff:1f.7' info -d ffff:ff:1f.7
@@ -41,6 +42,7 @@ refuses "$scratch/none/file" info -d model:sinai --capture "$scratch/none/file"
 refuses 'needs nothing of the host' doctor -d model:sinai
 refuses 'no InfiniBand adapter at ffff:ff:1f.7' doctor ' FFFF:FF:1F.7'
 refuses 'not a PCI address' doctor eth0
+refuses 'only one card' doctor ffff:ff:1f.7 -d ffff:ff:1f.6
 refuses 'name the card' bind
 refuses 'name the card' unbind --force
 

@@ -28,6 +28,8 @@ Fields fields_of_query(const Answer& answer) {
     fields[fmt::format("word_{:#04x}", offset)] = word;
     offset += sizeof(u32);
   }
+  if (answer.command == "QUERY_PORT")
+    fields.erase("word_0x14");  // the end of a MAC address: no two are alike
   return fields;
 }
 

@@ -9,10 +9,12 @@
 namespace barehca::cli::setup {
 
 void add_card_options(Command& command, std::string& name, const std::string& help) {
-  Option& by_itself = command.positional("device", help, [&name](Text text) { name = text; });
-  by_itself.value_name = "CARD";
-  command.option("-d,--device", "CARD", "The same, as the other commands take it", name).excludes =
-      &by_itself;
+  const auto take = [&name](Text text) {
+    if (!name.empty()) throw UsageError{"name only one card"};
+    name = text;
+  };
+  command.positional("device", help, take).value_name = "CARD";
+  command.option("-d,--device", "CARD", "The same, as the other commands take it", take);
 }
 
 std::vector<Card> find_cards(const pci::Host& host) {

@@ -46,8 +46,15 @@ bool has_several_nodes(const pci::Host& host) {
   return std::ranges::count_if(host.names_in(nodes_folder), is_node) > 1;
 }
 
+/// The root of a rootless container has every capability, but none that VFIO honours.
+bool is_in_user_namespace() {
+  const std::string mapping = pci::Host{}.read_line("/proc/self/uid_map");
+  return !mapping.empty() && !mapping.ends_with(" 4294967295");
+}
+
 /// VFIO does not hold such a process to the limit.
 bool may_lock_any_amount() {
+  if (is_in_user_namespace()) return false;
   __user_cap_header_struct header{.version = _LINUX_CAPABILITY_VERSION_3};
   std::array<__user_cap_data_struct, _LINUX_CAPABILITY_U32S_3> sets{};
   return ::syscall(SYS_capget, &header, sets.data()) == 0 &&
@@ -125,7 +132,9 @@ Finding check_reset(const Subject& subject) {
   return {
       Verdict::advice,
       fmt::format("the driver writes the card's reset register, as the kernel's methods are \"{}\"", methods),
-      "choose the bus reset, after which the kernel restores all of configuration space", choose_bus};
+      "choose the bus reset, or a process that dies while it resets the card leaves that unusable until a "
+      "rescan",
+      choose_bus};
 }
 
 Finding check_hugepages(const Subject& subject) {

@@ -35,8 +35,7 @@ std::vector<Card> cards_named(const pci::Host& host, const std::string& name) {
   if (cards.empty()) {
     fail(std::errc::no_such_device,
          "this machine has no InfiniBand adapter; if `lspci -d 15b3:` shows none either, reseat the card, or "
-         "try "
-         "a model with `barehca selftest -d model:sinai`");
+         "try a model with `barehca selftest -d model:sinai`");
   }
   return cards;
 }

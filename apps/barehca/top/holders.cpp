@@ -6,11 +6,8 @@
 #include <nlohmann/json.hpp>
 
 #include "apps/barehca/devices.hpp"
-#include "apps/barehca/quantity.hpp"
 #include "lib/base/fail.hpp"
-#include "lib/base/text.hpp"
 #include "lib/inspect/reader.hpp"
-#include "lib/model/embedded/options.hpp"
 #include "lib/pci/host.hpp"
 
 namespace barehca::cli::top {
@@ -18,16 +15,6 @@ namespace {
 
 using inspect::Address;
 using inspect::Reader;
-
-/// As a device calls itself.
-std::string proper_name(const std::string& typed) {
-  if (trimmed(typed).empty()) return {};
-  if (names_model(typed))
-    return "model:" + model::embedded::Options::parse(typed.substr(typed.find(':') + 1)).profile;
-  if (const auto address = pci::Address::parse(trimmed(typed))) return address->text();
-  fail(std::errc::invalid_argument,
-       "\"{}\" is not a device name; give a PCI address such as 03:00.0, or model:PROFILE", printable(typed));
-}
 
 [[noreturn]] void fail_to_find(const Selection& selection) {
   const std::string device = proper_name(selection.device);

@@ -169,7 +169,7 @@ std::string draw_device(const Json& device, const Json* before) {
   std::string text = fmt::format("{}: {}{}, held by process {} ({})\n", facts.text("device"),
                                  facts.text("chip"), device.at("model") == true ? ", a software model" : "",
                                  facts.text("pid"), facts.text("process"));
-  if (!device.at("failure").is_null()) text += fmt::format("  STOPPED because {}\n", facts.text("failure"));
+  if (!device.at("failure").is_null()) text += fmt::format("  STOPPED  {}\n", facts.text("failure"));
   text += fmt::format("  {} pinned ({}), {} firmware commands, {} management packets dropped\n",
                       format_bytes(facts.number("pinned_bytes")), facts.text("memory"),
                       facts.text("commands"), facts.text("management_packets_dropped"));
