@@ -4,11 +4,4 @@ platform_test = executable('lab-platform-test', 'numa_test.cpp', 'other_user_tes
 )
 
 # What it shows does not depend on the card, so one boot is enough.
-test('lab-platform', find_program('../run'),
-  args: ['platform', 'sinai,arbel'],
-  env: {'LAB_BUILD': meson.project_build_root()},
-  depends: [lab_server, platform_test, barehca_exe],
-  protocol: 'tap',
-  suite: 'lab',
-  timeout: 1600,
-)
+lab_suites += {'platform': [['sinai,arbel'], [barehca_exe, platform_test]]}

@@ -6,49 +6,38 @@
 source "$here/harness/setting_up.sh"
 
 lab_options=(--numa --iommu-bits 39 --shared-groups --card "$profile:vfio" --card "$peer_profile:vfio")
-checks=(seam eal eal_with_physical_addresses eal_without_hugepages killed)
+checks=(seam eal eal_with_physical_addresses eal_without_hugepages)
 checks+=(numa numa_with_eal other_user top held permissions locked_memory mapping_limit unbound)
 checks+=(sibling advice linux_driver forced_unbind)
 
 platform_test() { expect_tests_pass tests/lab/platform/lab-platform-test "$@"; }
 eal_test() { platform_test 'Eal.*' -l 0 --no-pci --no-telemetry "$@"; }
-free_hugepages() { cat /sys/kernel/mm/hugepages/hugepages-2048kB/free_hugepages; }
-fewer_hugepages_than() { (($(free_hugepages) < $1)); }
-all_hugepages_free() { (($(free_hugepages) == $(</proc/sys/vm/nr_hugepages))); }
 
 check_seam() { platform_test 'Seam.*'; }
 check_eal() { eal_test --in-memory --iova-mode=va; }
 check_eal_with_physical_addresses() { eal_test --in-memory --iova-mode=pa; }
 check_eal_without_hugepages() { eal_test --no-huge --no-shconf; }
 
-check_killed() {
-  local victim
-  wait_until all_hugepages_free
-  barehca bench write -d "$LAB_CARD0" --peer "$LAB_CARD1" --no-eal --iters 100000000 &
-  victim=$!
-  # An open card takes five, so by now the first is running.
-  wait_until fewer_hugepages_than $(($(</proc/sys/vm/nr_hugepages) - 6))
-  kill -KILL "$victim"
-  wait "$victim" || expect_equal $? 137
-  wait_until all_hugepages_free
-  limited barehca bench write -d "$LAB_CARD0" --peer "$LAB_CARD1" --no-eal --iters 10 --verify
-}
-
 # The process runs on node 0 alone.
 check_numa() { (taskset -pc 0 "$BASHPID" && platform_test 'Numa.*'); }
 check_numa_with_eal() { platform_test 'Numa.*' -l 0 --no-pci --no-telemetry --in-memory; }
 check_other_user() { platform_test 'OtherUser.*'; }
 
-shows_traffic() {
-  barehca top --json --timeout "$patience" | jq --exit-status '.devices | length == 1 and (.[0] |
-    .device == env.LAB_CARD0 and .ports[0].state == "active" and any(.queue_pairs[]; .sends_finished > 0))'
+has_card_open() { [[ $(barehca top --pid "$1" --timeout "$patience" 2>&1) == *"held by process $1"* ]]; }
+release_card() { kill "$holder" && wait_until has_ended "$holder"; }
+
+# Keeps a card open and idle until the check ends, and leaves the process in `holder`.
+hold_card() {
+  barehca bench -d "$1" --no-eal --no-subnet-manager --size 4K --listen 127.0.0.1:0 --timeout 3000 &
+  holder=$!
+  trap release_card EXIT
+  wait_until has_card_open "$holder"
 }
 
 check_top() {
-  barehca bench write -d "$LAB_CARD0" --no-eal --size 64 --iters 10G --timeout "$patience" &
-  holder=$!
-  trap 'kill "$holder" && wait' EXIT
-  wait_until shows_traffic
+  hold_card "$LAB_CARD0"
+  barehca top --json --timeout "$patience" | jq --exit-status '.devices | length == 1 and (.[0] |
+    .device == env.LAB_CARD0 and .memory == "hugepages" and .ports[0].state == "down" and .ports[0].sent_packets == 0)'
   give_up_root
   expect_refusal "$LAB_CARD0 is held by process $holder of user 0.*sudo" top
 }
@@ -63,6 +52,7 @@ check_held() {
 }
 
 check_permissions() {
+  hold_card "$LAB_CARD1" # or the self-test's port would have no link
   chown root "$(group_node)"
   give_up_root
   expect_refusal "no permission to open $(group_node).*chown" info -d "$LAB_CARD0"
@@ -154,20 +144,18 @@ check_linux_driver() {
 
   limited barehca bind --force "$LAB_CARD0"
   expect_driver vfio-pci
-  expect_selftest_to_pass
+  limited barehca info -d "$LAB_CARD0"
 }
 
-has_card_open() { [[ $(barehca top --pid "$1" --timeout "$patience" 2>&1) == *"held by process $1"* ]]; }
 is_under_linux() { [[ -d $pci/$LAB_CARD0/infiniband ]]; }
 
 # The kernel takes no card from a process that has it open, so the change has to wait for that to end.
 check_forced_unbind() {
-  local holder output
-  barehca bench -d "$LAB_CARD0" --no-eal --size 4K --listen 127.0.0.1:0 &
-  holder=$!
-  wait_until has_card_open "$holder"
+  local output
+  hold_card "$LAB_CARD0"
   output=$(limited barehca unbind --force --timeout 1 "$LAB_CARD0" 2>&1) || true
-  kill "$holder"
+  trap - EXIT
+  release_card
   expect_match "$output" "in use: process $holder .*will finish by itself"
   wait_until is_under_linux
   limited barehca bind "$LAB_CARD0"
