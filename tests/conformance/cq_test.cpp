@@ -61,6 +61,21 @@ TEST_F(Cq, PollTakesNoMoreThanItHasRoomFor) {
   for (std::uint64_t id = 0; id < 20; ++id) EXPECT_EQ(found[id].id, id);
 }
 
+TEST_F(Cq, OnePollCrossesTheEndOfTheRingAtEveryPlace) {
+  auto [client, server] = connected_pair();
+  auto cq = device().create_cq({.depth = 7});
+  auto qp = client.pd.create_rc({.cq = cq, .sizes = {.send_depth = 32}});
+  auto far = server.pd.create_rc({.cq = server.cq, .allow = every_remote_right});
+  connect(qp, far);
+  constexpr std::uint32_t count = 5;
+  for (std::uint64_t first = 0; first < 16 * count; first += count) {
+    check(qp.post(writes(client, server, count, first)));
+    const auto batch = next_batch(cq, count);
+    for (std::uint32_t i = 0; i < count; ++i) EXPECT_EQ(batch[i].id, first + i);
+  }
+  EXPECT_TRUE(is_empty(cq));
+}
+
 TEST_F(Cq, OverflowRaisesAnEventAndSparesTheCard) {
   auto [client, server] = pair_with_cq(7);
   // A card may have one entry more than it grants, kept for resizing.

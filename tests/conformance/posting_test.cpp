@@ -82,6 +82,40 @@ TEST_F(Bursts, MayMixFlagsAndEmptyRequests) {
   EXPECT_TRUE(same(server.memory.bytes(48, 48), client.memory.bytes(48, 48)));
 }
 
+// Lists with an empty slice or a fence take the general code, and the others a quicker one.
+TEST_F(Bursts, MayMixOperationsAndGatherLists) {
+  constexpr std::uint32_t count = 12, most_slices = 5, room = 64;
+  auto [client, server] = connected_pair({.sizes = {count, count, most_slices}});
+  constexpr std::array operations{Operation::write, Operation::send, Operation::read};
+  for (std::uint32_t round = 0; round < 6; ++round) {
+    fill(client.memory.bytes(0, count * room), 2 * round);
+    fill(server.memory.bytes(0, count * room), 2 * round + 1);
+    std::vector<std::vector<Slice>> lists(count);
+    std::vector<Request> burst;
+    for (std::uint32_t i = 0; i < count; ++i) {
+      for (std::uint32_t part = 0; part <= (i + round) % most_slices; ++part)
+        lists[i].push_back(client.memory.slice(i * room + part * 12, (i + 2 * part + round) % 11));
+      burst.push_back({i, operations[i % 3], i == round ? Flags::fence : Flags::none, lists[i].data(),
+                       static_cast<std::uint32_t>(lists[i].size()), 0, server.memory.remote(i * room)});
+      if (burst[i].operation == Operation::send)
+        check(server.qp.post(Receive{i, server.memory.slice(i * room, room)}));
+    }
+    check(client.qp.post(burst[0]));
+    check(client.qp.post(std::span{burst}.subspan(1)));
+    ASSERT_TRUE(complete_in_order(client.cq, 0, count));
+    for (std::uint32_t i = 0; i < count; ++i) {
+      std::uint32_t bytes = 0;
+      for (std::uint32_t part = 0; part < lists[i].size(); bytes += lists[i][part++].length) {
+        const std::uint32_t length = lists[i][part].length;
+        EXPECT_TRUE(same(client.memory.bytes(i * room + part * 12, length),
+                         server.memory.bytes(i * room + bytes, length)));
+      }
+      if (burst[i].operation != Operation::send) continue;
+      EXPECT_EQ(next(server.cq).bytes, bytes);
+    }
+  }
+}
+
 TEST_F(Bursts, MayBeEmpty) {
   auto [client, server] = connected_pair();
   EXPECT_TRUE(stops_at(client.qp.post(std::vector<Write>{}), 0, Refusal::none));
@@ -136,6 +170,16 @@ TEST_F(Refusals, SliceOfTwoGibibytesIsTooLarge) {
   EXPECT_TRUE(stops_at(client.qp.post(burst[6]), 0, Refusal::too_large));
   EXPECT_TRUE(stops_at(client.qp.post(Receive{0, burst[6].from}), 0, Refusal::too_large));
   EXPECT_TRUE(complete_in_order(client.cq, 0, 6));
+}
+
+TEST_F(Refusals, GatherListPastTheMessageLimitIsTooLarge) {
+  auto [client, server] = connected_pair({.sizes = {.gather = 3}});
+  std::vector slices(3, client.memory.slice(0, 1));
+  for (Slice& slice : slices) slice.length = 3U << 29;  // their sum wraps 32 bits
+  const Request request{0, Operation::write, Flags::none, slices.data(), 3, 0, server.memory.remote()};
+  EXPECT_TRUE(stops_at(client.qp.post(request), 0, Refusal::too_large));
+  EXPECT_TRUE(stops_at(client.qp.post(std::array{request, request}), 0, Refusal::too_large));
+  EXPECT_TRUE(carries_a_write(client, server));
 }
 
 TEST_F(Refusals, QueuesTakeNothingBeforeTheirTime) {

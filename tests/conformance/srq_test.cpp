@@ -60,6 +60,22 @@ TEST_F_IF(Srq, OnePollFreesAllThatItTakes, has_srq()) {
   }
 }
 
+TEST_F_IF(Srq, TakesWhatFitsOfABurstLongerThanOneDoorbellAnnounces, has_srq()) {
+  Star star{{.depth = 300}};
+  const std::uint32_t depth = star.srq.sizes().depth;
+  for (const std::uint32_t empty : {depth, 7U}) {
+    auto burst = receives(star.memory, depth + 1);
+    burst[empty].into.length = 0;
+    const Posted posted = star.srq.post(burst);
+    EXPECT_EQ(posted.count, depth);
+    EXPECT_EQ(posted.why, Refusal::queue_full);
+    for (std::uint32_t i = 0; i < depth; ++i) {
+      star.send(0, burst[i].into.length);
+      ASSERT_TRUE(completes(star.cq, i));
+    }
+  }
+}
+
 TEST_F_IF(Srq, ReusesSlotsThatAreFreedOutOfOrder, has_srq()) {
   Star star{{.depth = 3}};
   auto own_cq = peer().create_cq();
