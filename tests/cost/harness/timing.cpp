@@ -24,15 +24,16 @@ u64 ticks() {
   return now;
 }
 
-/// A card's write takes a line out of the CPU's caches. No API says where its CQ is, so this flushes
+/// A card's write takes a line out of the CPU's caches. No API says where its CQ is, so this finds
 /// every line that the region touches and that the card has just changed.
 class ColdCq {
  public:
-  explicit ColdCq(Case& test) {
-    for (const u64 address : lines_touched(test)) lines_.push_back({reinterpret_cast<const u8*>(address)});
+  explicit ColdCq(const std::vector<const u8*>& touched) {
+    for (const u8* address : touched) lines_.push_back({address});
   }
 
-  void execute_ahead(Case& test) {
+  /// Returns the lines to flush.
+  std::vector<const u8*> execute_ahead(Case& test) {
     for (Line& line : lines_) std::copy_n(line.address, cache_line_bytes, line.before.begin());
     test.execute_ahead();
     std::vector<const u8*> changed;
@@ -42,7 +43,7 @@ class ColdCq {
     constexpr u64 smallest_cqe_bytes = 32;
     require(changed.size() * cache_line_bytes >= queue_depth * smallest_cqe_bytes,
             "to find the CQ's cache lines");
-    for (const u8* address : changed) _mm_clflush(address);
+    return changed;
   }
 
  private:
@@ -56,8 +57,13 @@ class ColdCq {
 
 class Sampler {
  public:
-  explicit Sampler(Case& test) : test_{test} {
-    if (test.row().part == Part::poll_cold) cold_.emplace(test);
+  /// The model's work between regions empties the first-level cache, and nothing does that to the peer.
+  /// With `rewarms`, the lines that a region touches are read back before it.
+  Sampler(Case& test, bool rewarms) : test_{test} {
+    const bool is_cold = test.row().part == Part::poll_cold;
+    if (!rewarms && !is_cold) return;
+    for (const u64 address : lines_touched(test)) to_warm_.push_back(reinterpret_cast<const u8*>(address));
+    if (is_cold) cold_.emplace(to_warm_);
   }
 
   void sample() {
@@ -74,7 +80,14 @@ class Sampler {
   u64 timed_round() {
     const u32 operations = test_.row().operations();
     test_.fill_queue();
-    cold_ ? cold_->execute_ahead(test_) : test_.execute_ahead();
+    std::vector<const u8*> to_flush;
+    if (cold_) {
+      to_flush = cold_->execute_ahead(test_);
+    } else {
+      test_.execute_ahead();
+    }
+    for (const u8* line : to_warm_) (void)*static_cast<const volatile u8*>(line);
+    for (const u8* line : to_flush) _mm_clflush(line);
     const u64 start = ticks();
     test_.region(0, operations);
     const u64 spent = ticks() - start;
@@ -83,6 +96,7 @@ class Sampler {
   }
 
   Case& test_;
+  std::vector<const u8*> to_warm_;
   std::optional<ColdCq> cold_;
   u64 fastest_ = ~u64{0};
 };
@@ -98,9 +112,16 @@ void stay_on_this_core() {
 
 void measure_times(Suite& suite, std::chrono::seconds duration) {
   stay_on_this_core();
-  const auto subjects = suite.subjects();
+  std::vector<Subject*> subjects = suite.subjects();
+  std::set<const Subject*> rewarmed;
+  for (Comparison& each : suite.comparisons) {
+    rewarmed.insert({&each.ours, &each.scalar});
+    std::erase(subjects, &each.from_c);  // it runs the same code
+  }
   std::map<const Subject*, Sampler> samplers;
-  for_each(subjects, [&](Subject& subject) { samplers.try_emplace(&subject, *subject.test); });
+  for_each(subjects, [&](Subject& subject) {
+    samplers.try_emplace(&subject, *subject.test, rewarmed.contains(&subject));
+  });
 
   const auto start = Clock::now();
   const u64 start_ticks = ticks();
