@@ -10,6 +10,7 @@
 #include <deque>
 
 #include "lib/base/descriptor.hpp"
+#include "lib/base/fail.hpp"
 #include "lib/pci/system_clock.hpp"
 #include "lib/pci/vfio/attachment.hpp"
 #include "lib/pci/vfio/diagnosis.hpp"
@@ -50,6 +51,7 @@ class VfioFunction final : public Function {
     for (u32 bar = 0; bar < PCI_STD_NUM_BARS; ++bar) {
       bars_.emplace_back(device(), query_region(device(), VFIO_PCI_BAR0_REGION_INDEX + bar));
     }
+    require_addresses();
   }
 
   ~VfioFunction() override {
@@ -131,6 +133,20 @@ class VfioFunction final : public Function {
   }
 
  private:
+  /// If a process dies while its card is in a reset that the kernel did not make, the kernel restores the
+  /// BARs too early, and from then on keeps what it read instead: zeros or ones. No call of VFIO puts them
+  /// right.
+  void require_addresses() {
+    const u64 address = (u64{read_config(PCI_BASE_ADDRESS_1, 4)} << 32 | read_config(PCI_BASE_ADDRESS_0, 4)) &
+                        PCI_BASE_ADDRESS_MEM_MASK;
+    if (bar_size(0) == 0 || (address != 0 && address != -bar_size(0))) return;
+    fail(std::errc::no_such_device,
+         "{0}: the card has lost its PCI addresses, as when a process is killed during its reset; run: echo "
+         "1 | "
+         "sudo tee /sys/bus/pci/devices/{0}/remove /sys/bus/pci/rescan && sudo barehca bind {0}",
+         name_);
+  }
+
   [[nodiscard]] int device() const noexcept { return attachment_.device(); }
   [[nodiscard]] int container() const noexcept { return attachment_.container().descriptor(); }
 

@@ -3,8 +3,9 @@
 
 # The kernel turns bus mastering off before it resets a dead process's card, which may have a packet to
 # deliver in between, or be in the middle of the driver's own reset. Any DMA that the IOMMU refuses still counts.
-lab_options=(--card "$profile:vfio" --card "$peer_profile:vfio" --allow dma.no-bus-mastering --allow reset.silence)
-checks=(killed_under_eal kills limits eal_cleanup)
+lab_options=(--root-ports --card "$profile:vfio" --card "$peer_profile:vfio"
+  --allow dma.no-bus-mastering --allow reset.silence)
+checks=(killed_under_eal kills limits eal_cleanup killed_in_reset)
 
 # The guest has an environment of its own.
 prepare() { echo "${TORTURE_SEED:-1} ${TORTURE_FULL:-0}" >"$1/form"; }
@@ -38,3 +39,4 @@ check_kills() {
 
 check_limits() { guest_test 'Limits.*'; }
 check_eal_cleanup() { guest_test 'EalCleanup.*'; }
+check_killed_in_reset() { guest_test 'KillInReset.*'; }

@@ -1,13 +1,17 @@
 // The process dies. The lab itself judges that no DMA faults meanwhile.
+#include <fcntl.h>
 #include <gtest/gtest.h>
 #include <sys/mman.h>
 #include <sys/wait.h>
 
+#include <barehca/device.hpp>
 #include <csignal>
 #include <filesystem>
+#include <fstream>
 #include <random>
 #include <thread>
 
+#include "lib/base/descriptor.hpp"
 #include "tests/lab/guest.hpp"
 #include "tests/lab/kernel_counts.hpp"
 #include "tests/torture/host/lab/worker.hpp"
@@ -21,6 +25,15 @@ using namespace std::chrono_literals;
 /// The suite runs this several times for the full form.
 constexpr unsigned kills = 10;
 constexpr unsigned early_kill_interval = 5;
+
+std::string card_file(unsigned side, const char* name) {
+  return std::string{"/sys/bus/pci/devices/"} + lab_card(side) + '/' + name;
+}
+
+void tell_kernel(const std::string& file, const std::string& text) {
+  std::ofstream stream{file};
+  EXPECT_TRUE(stream << text << std::flush) << file;
+}
 
 class Kills : public testing::Test {
  protected:
@@ -57,6 +70,8 @@ class Kills : public testing::Test {
     }
     return true;
   }
+
+  [[nodiscard]] bool has_come_up(unsigned side) const { return seats_[side].life != 0; }
 
   [[nodiscard]] bool traffic_flows() const {
     return eventually(
@@ -102,11 +117,50 @@ TEST_F(Kills, UnderTrafficLeaveNoHugepageAndEachNextStartComesUp) {
     const unsigned side = done % 2;
     ASSERT_TRUE(traffic_flows());
     ASSERT_GT(hugepages_of(side), 0U);
-    kill_within(50ms, side);
     // Now and then, on each card in turn, the next life is cut short too, while it brings the card up.
-    if (done % early_kill_interval == 0 && !HasFailure()) kill_within(2500ms, side);
+    const bool twice = done % early_kill_interval == 0;
+    tell_kernel(card_file(side, "reset_method"), twice ? "bus" : "default");
+    kill_within(50ms, side);
+    if (twice && !HasFailure()) kill_within(2500ms, side);
   }
   EXPECT_TRUE(traffic_flows());
+}
+
+class KillInReset : public Kills {
+ protected:
+  /// Returns the next open's refusal. There is none if the reset ended before the kernel had closed the card.
+  std::string kill_while_the_card_is_silent() {
+    const Descriptor config{::open(card_file(0, "config").c_str(), O_RDONLY | O_CLOEXEC)};
+    const auto is_silent = [&] {
+      std::uint16_t vendor = 0;
+      return ::pread(config.get(), &vendor, sizeof vendor, 0) == sizeof vendor && vendor == 0xffff;
+    };
+    start(0);
+    EXPECT_TRUE(eventually([&] { return is_silent() || has_come_up(0); }));
+    kill(0);
+    EXPECT_TRUE(eventually([&] { return !is_silent(); }));
+    try {
+      Device::open(lab_card(0));
+      return {};
+    } catch (const Error& error) {
+      return error.what();
+    }
+  }
+};
+
+TEST_F(KillInReset, ByTheRegisterMakesTheNextOpenNameARemedyThatWorks) {
+  constexpr int most_tries = 20;
+  tell_kernel(card_file(0, "reset_method"), "default");
+  std::string refusal;
+  for (int tries = 0; tries < most_tries && refusal.empty(); ++tries)
+    refusal = kill_while_the_card_is_silent();
+  ASSERT_NE(refusal.find("/remove /sys/bus/pci/rescan"), std::string::npos) << refusal;
+
+  tell_kernel(card_file(0, "remove"), "1");
+  tell_kernel("/sys/bus/pci/rescan", "1");
+  tell_kernel(card_file(0, "driver_override"), "vfio-pci");
+  tell_kernel("/sys/bus/pci/drivers_probe", lab_card(0));
+  EXPECT_NO_THROW(Device::open(lab_card(0)));
 }
 
 }  // namespace
