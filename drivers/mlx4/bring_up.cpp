@@ -28,6 +28,12 @@ void lock_out_flash_updates(pci::Function& function) {
   }
 }
 
+// A reset of the bus frees the ownership semaphore. After any other, it is still ours and this does nothing.
+Firmware& owned_again(Firmware& firmware) {
+  firmware.function().read32(layout::ownership_semaphore);
+  return firmware;
+}
+
 FirmwareInfo query_firmware(Firmware& firmware, const common::FirmwareVersion& last) {
   const auto answer = common::query<common::QueryFw, layout::QueryFw>(firmware, op::query_fw);
   const u32 error_bar = 2 * layout::query_fw.error_buffer_bar_pair.read(answer.bytes.data());
@@ -92,7 +98,7 @@ BringUp::BringUp(pci::Function& function, memory::DmaSpace& dma, const common::F
     : firmware{common::checked(function), dma, options, common::Toggle::used},
       ownership{firmware},
       started{firmware, lock_out_flash_updates},
-      firmware_info{query_firmware(firmware, last_firmware)},
+      firmware_info{query_firmware(owned_again(firmware), last_firmware)},
       firmware_area{firmware, firmware_info.pages, op::map_fa, op::unmap_fa},
       limits{run_firmware(firmware)},
       plan{plan_tables(options.profile, limits)},

@@ -11,16 +11,13 @@ constexpr u32 most_busy_reads = 2;
 
 }  // namespace
 
-Semaphores::Semaphores(Card& card, Random& random)
-    : card_{card}, random_{random}, releasing_{card.firmware_clock(), [] {}} {
-  reset(false);
-}
+Semaphores::Semaphores(Card& card, Random& random) : card_{card}, random_{random} { reset(false); }
 
 u32 Semaphores::read_ownership() { return std::exchange(owned_, true) ? taken : 0; }
 
 void Semaphores::release_ownership() {
   owned_ = false;
-  releasing_.wake_after(release_time);
+  quiet_until_ = card_.firmware_clock().now() + release_time;
 }
 
 u32 Semaphores::read_flash() {
@@ -32,7 +29,8 @@ u32 Semaphores::read_flash() {
 void Semaphores::release_flash() { flash_taken_ = false; }
 
 void Semaphores::check_register_access(u64 offset) {
-  if (releasing_.pending()) card_.report(rules.ownership_release, "accessed offset {:#x}", offset);
+  if (card_.firmware_clock().now() < quiet_until_)
+    card_.report(rules.ownership_release, "accessed offset {:#x}", offset);
 }
 
 void Semaphores::check_command() {
@@ -45,7 +43,7 @@ void Semaphores::check_reset() {
 }
 
 void Semaphores::reset(bool keep_owner) {
-  releasing_.cancel();
+  quiet_until_ = Instant::min();
   owned_ = owned_ && keep_owner;
   warned_unowned_ = false;
   flash_taken_ = false;

@@ -24,7 +24,7 @@ class Semaphores : Immovable {
  private:
   Card& card_;
   Random& random_;
-  FirmwareTimer releasing_;
+  Instant quiet_until_;  // not a timer, which a busy host may fire late
   bool owned_ = false;
   bool warned_unowned_ = false;
   bool flash_taken_ = false;
