@@ -1,7 +1,5 @@
 #include <algorithm>
 
-#include <algorithm>
-
 #include "lib/verbs/checks.hpp"
 #include "lib/verbs/objects.hpp"
 

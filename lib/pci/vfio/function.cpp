@@ -133,9 +133,8 @@ class VfioFunction final : public Function {
   }
 
  private:
-  /// If a process dies while its card is in a reset that the kernel did not make, the kernel restores the
-  /// BARs too early, and from then on keeps what it read instead: zeros or ones. No call of VFIO puts them
-  /// right.
+  /// If a process dies while its card is silent after a reset, and the kernel has no bus reset to fall back
+  /// on, it keeps the zeros or ones that it then reads as the BARs. No call of VFIO puts them right.
   void require_addresses() {
     const u64 address = (u64{read_config(PCI_BASE_ADDRESS_1, 4)} << 32 | read_config(PCI_BASE_ADDRESS_0, 4)) &
                         PCI_BASE_ADDRESS_MEM_MASK;

@@ -68,8 +68,8 @@ TEST_P(LargeMemory, AHugepagePoolTakesOneTranslationEntryForEachPage) {
 TEST_P(LargeMemory, PiecesOf128GibAreCoalescedUnderTheIommusLimit) {
   constexpr u64 pages = vfio_mapping_limit + 1;
   const Pool pool{pages};
-  std::vector<MemoryPiece> pieces;
-  for (u64 page = 0; page < pages; ++page) pieces.push_back({pool.page(page), huge_page});
+  std::vector<MemoryPiece> pieces(pages);
+  for (u64 page = 0; page < pages; ++page) pieces[page] = {pool.page(page), huge_page};
   std::ranges::shuffle(pieces, std::mt19937_64{seed()});
 
   const std::vector<MemoryRegion> regions = pd_.register_pieces(pieces, Access::remote_write);
@@ -100,8 +100,8 @@ TEST_P(LargeMemory, OnlyPiecesThatTouchOrOverlapAreJoined) {
 TEST_P(LargeMemory, AMappingThatFailsMidwayRollsAllPiecesBack) {
   constexpr u64 runs = 8;
   const Pool pool{2 * runs};
-  std::vector<MemoryPiece> pieces;
-  for (u64 run = 0; run < runs; ++run) pieces.push_back({pool.page(2 * run), huge_page});
+  std::vector<MemoryPiece> pieces(runs);
+  for (u64 run = 0; run < runs; ++run) pieces[run] = {pool.page(2 * run), huge_page};
   const DeviceUsage before = device_.usage();
   const std::size_t mappings = hooks.mappings.size();
 

@@ -84,6 +84,10 @@ class Kills : public testing::Test {
            kib_per_page;
   }
 
+  void choose_some_reset(unsigned side) {
+    tell_kernel(card_file(side, "reset_method"), random_() % 2 == 0 ? "default" : "bus");
+  }
+
   void kill_within(std::chrono::microseconds longest, unsigned side) {
     std::this_thread::sleep_for(std::chrono::microseconds{random_() % longest.count()});
     kill(side);
@@ -117,11 +121,10 @@ TEST_F(Kills, UnderTrafficLeaveNoHugepageAndEachNextStartComesUp) {
     const unsigned side = done % 2;
     ASSERT_TRUE(traffic_flows());
     ASSERT_GT(hugepages_of(side), 0U);
-    // Now and then, on each card in turn, the next life is cut short too, while it brings the card up.
-    const bool twice = done % early_kill_interval == 0;
-    tell_kernel(card_file(side, "reset_method"), twice ? "bus" : "default");
+    choose_some_reset(side);
     kill_within(50ms, side);
-    if (twice && !HasFailure()) kill_within(2500ms, side);
+    // Now and then, on each card in turn, the next life is cut short too, while it brings the card up.
+    if (done % early_kill_interval == 0 && !HasFailure()) kill_within(2500ms, side);
   }
   EXPECT_TRUE(traffic_flows());
 }
@@ -148,9 +151,15 @@ class KillInReset : public Kills {
   }
 };
 
-TEST_F(KillInReset, ByTheRegisterMakesTheNextOpenNameARemedyThatWorks) {
-  constexpr int most_tries = 20;
+// The kernel falls back on the bus reset when a silent card fails its power-state cycle.
+TEST_F(KillInReset, IsHarmlessIfTheKernelMayResetTheBus) {
   tell_kernel(card_file(0, "reset_method"), "default");
+  EXPECT_EQ(kill_while_the_card_is_silent(), "");
+}
+
+TEST_F(KillInReset, OtherwiseMakesTheNextOpenNameARemedyThatWorks) {
+  constexpr int most_tries = 20;
+  tell_kernel(card_file(0, "reset_method"), "pm");
   std::string refusal;
   for (int tries = 0; tries < most_tries && refusal.empty(); ++tries)
     refusal = kill_while_the_card_is_silent();
