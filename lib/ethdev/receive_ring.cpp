@@ -27,7 +27,7 @@ ReceiveRing::ReceiveRing(const QueueContext& context, rte_mempool* pool, const R
   const u64 offset = layout_.datagram_offset();
   using Pair [[gnu::vector_size(16)]] = u64;
   repeat_while(count / 2, [&](u64 i) {
-    const Pair addresses = load<Pair>(mbufs + 2 * i) + offset;
+    const Pair addresses = load<Pair>(static_cast<const void*>(mbufs + 2 * i)) + offset;
     staged_[2 * i].into.address = addresses[0];
     staged_[2 * i + 1].into.address = addresses[1];
     return true;

@@ -147,7 +147,7 @@ TEST_F(Discovery, MalformedPacketsAreDropped) {
 
 TEST_F(Discovery, EveryDamagedPacketIsDeliveredOrCounted) {
   constexpr u32 count = 400;
-  std::minstd_rand random{1};
+  std::minstd_rand random{1};  // NOLINT(bugprone-random-generator-seed): a failure must repeat
   const std::array originals{
       arp_datagram({.sender = host.address()}),
       datagram(type_ipv6, icmpv6(advertisement, option(2, host.address()) + option(1, host.address())))};
@@ -223,8 +223,8 @@ TEST_F(Multicast, TheListChoosesWhatArrives) {
 }
 
 TEST_F(Multicast, TheListHasALimit) {
-  std::vector<Mac> macs;
-  for (u8 i = 0; i < 16; ++i) macs.push_back({0x01, 0x00, 0x5e, 0, 1, i});
+  std::vector<Mac> macs(16);
+  for (u8 i = 0; i < 16; ++i) macs[i] = {0x01, 0x00, 0x5e, 0, 1, i};
   ASSERT_EQ(listen_to(macs), 0);
   wait_for_groups(512);
   macs.push_back(ipv6_mac);
@@ -265,7 +265,7 @@ TEST(RouteTable, HoldsItsCapacityAndForgets) {
   enum class Key : u64 {};
   constexpr u32 capacity = 2048;
   RouteTable<Key, capacity> table;
-  std::mt19937_64 random{1};
+  std::mt19937_64 random{1};  // NOLINT(bugprone-random-generator-seed): a failure must repeat
   std::vector<Key> keys(capacity);
   for (Key& key : keys) key = Key{random() | 1};
   for (const u32 round : {0, 1}) {

@@ -168,10 +168,9 @@ TEST_F(Stopped, EachTransmitQueueHasItsOwnThread) {
   port->start();
   std::vector<std::jthread> senders;
   for (u8 queue = 0; queue < queues; ++queue) {
-    std::vector<rte_mbuf*> mbufs;
+    std::vector<rte_mbuf*> mbufs(each);
     for (u8 i = 0; i < each; ++i) {
-      mbufs.push_back(
-          make_mbuf(pool.get(), frame(unknown_mac, {}, test_type, Packet{queue, i} + pattern(60))));
+      mbufs[i] = make_mbuf(pool.get(), frame(unknown_mac, {}, test_type, Packet{queue, i} + pattern(60)));
     }
     senders.emplace_back([this, queue, mbufs] {
       for (rte_mbuf* mbuf : mbufs) port->send(mbuf, queue);
