@@ -5,10 +5,11 @@
 stage_plugin() { cp "$1"/{lib/ethdev/librte_net_barehca.so,drivers/libbarehca.so.0} "$2"; }
 
 # Starts a DPDK program with the plug-in of $stage. It logs to $said, and reads what `tell` gives it.
+# --kill-after also counts from stop_program's signal, and closing a card takes long on a busy host.
 start_program() {
   said=$(mktemp)
   mkfifo "$said.input"
-  timeout --kill-after=10 "$patience" stdbuf --output=L "$1" -d "$stage/librte_net_barehca.so" \
+  timeout --kill-after="$patience" "$patience" stdbuf --output=L "$1" -d "$stage/librte_net_barehca.so" \
     --no-pci --no-telemetry "${@:2}" <"$said.input" >"$said" 2>&1 &
   program=$!
   exec {input}>"$said.input"

@@ -48,3 +48,5 @@ foreach profile : ['sinai', 'cx3']
     timeout: 1200,
   )
 endforeach
+
+lab_suites += {'ethdev': [['cx3,sinai'], [ethdev_plugin, ethdev_far_ends]]}

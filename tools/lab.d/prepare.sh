@@ -4,7 +4,7 @@
 # Modules that the guest can load, as folders of the kernel's tree. The rest is not unpacked.
 readonly module_folders=(
   crypto lib net virt
-  drivers/{infiniband,net/ethernet/mellanox,pci,vfio,virtio}
+  drivers/{infiniband,net/ethernet/mellanox,net/tun.ko,pci,vfio,virtio}
   fs/{9p,configfs,fscache,netfs,overlayfs}
 )
 
