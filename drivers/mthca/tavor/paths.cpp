@@ -137,6 +137,7 @@ struct SharedQueue {
       if (why != Refusal::none) [[unlikely]]
         break;
       store_be<u32>(shape.wqe(slot) + size_word, 0);
+      barrier<Order::body_before_link>();
       store_be<u32>(shape.wqe(std::exchange(last, slot)) + size_word, rung);
     }
     if (done == 0) return 0;
