@@ -27,27 +27,40 @@ class Events : public Bench {
     held_.client.modify({.state = QpState::ready_to_send});
   }
 
+  [[nodiscard]] bool is_drained_event(const u8* entry) const {
+    return eqe.type.read(entry) == EventType::drained && Qpn{eqe.queue.read(entry)} == held_.client.number();
+  }
+
+  /// By two events in a row, since a context with a random key or PSN can look like one. Of the mappings
+  /// that hold them, the smallest is the ring's own.
+  void find_ring() {
+    raise_drained();
+    raise_drained();
+    for (const auto& [iova, memory] : hooks.mappings) {
+      for (u64 at = Eqe::size; at < memory.size(); at += Eqe::size) {
+        if (!is_drained_event(&memory[at - Eqe::size]) || !is_drained_event(&memory[at])) continue;
+        if (ring_.empty() || memory.size() < ring_.size()) ring_ = memory;
+      }
+    }
+    std::ignore = events();
+    while (u8* const entry = drained_event()) eqe.queue.write(entry, 0);
+  }
+
+  [[nodiscard]] u8* drained_event() const {
+    for (u64 at = 0; at < ring_.size(); at += Eqe::size) {
+      if (is_drained_event(&ring_[at])) return &ring_[at];
+    }
+    return nullptr;
+  }
+
   /// For an event that the model never raises: has it raise another, and rewrites that in the ring.
   void forge(EventType type, u32 number) {
+    if (ring_.empty()) find_ring();
     raise_drained();
-    const auto rewrite = [&](Bytes memory) {
-      for (u64 at = 0; at < memory.size(); at += Eqe::size) {
-        u8* const entry = &memory[at];
-        if (eqe.type.read(entry) != EventType::drained || Qpn{eqe.queue.read(entry)} != held_.client.number())
-          continue;
-        eqe.type.write(entry, type);
-        eqe.queue.write(entry, number);
-        return true;
-      }
-      return false;
-    };
-    if (rewrite(ring_)) return;
-    for (const auto& [iova, memory] : hooks.mappings) {
-      if (!rewrite(memory)) continue;
-      ring_ = memory;
-      return;
-    }
-    FAIL() << "the event is nowhere in the card's memory";
+    u8* const entry = drained_event();
+    ASSERT_NE(entry, nullptr) << "the event is nowhere in the card's memory";
+    eqe.type.write(entry, type);
+    eqe.queue.write(entry, number);
   }
 
   Tour tour_{*this};
