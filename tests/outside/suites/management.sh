@@ -9,10 +9,11 @@ PATH=$here/..:$PATH               # for the copy of barehca
 prepare() { cp "$build/tests/management/subnet-client" "$1"; }
 
 # Leaves its process id in `manager`. It must sweep, since it ignores a switch that sends ten traps in a row.
+# A tool that exits during a sweep costs it four timeouts, while the next tool waits for its port.
 start_opensm() {
   local home
   home=$(mktemp -d)
-  OSM_CACHE_DIR=$home OSM_TMP_DIR=$home opensm "${slowly[@]}" --sweep 1 --log_file stdout -d2 "$@" >"$home/log" &
+  OSM_CACHE_DIR=$home OSM_TMP_DIR=$home opensm --timeout 1000 --sweep 1 --log_file stdout -d2 "$@" >"$home/log" &
   manager=$! manager_log=$home/log
 }
 
@@ -62,7 +63,9 @@ check_opensm() {
   (($(limited saquery "${slowly[@]}" PortInfoRecord | grep -c EndPortLid) >= 49 + 3))
   expect_match "$(limited saquery "${slowly[@]}" -g)" 'ff12:401b:ffff::ffff:ffff'
 
-  limited osmtest --flow m --Multicast_Mode 1 "${slowly[@]}" --log_file "$TMPDIR/osmtest.log"
+  # Its library reads a request's status after freeing it, which Meson's MALLOC_PERTURB_ would spoil.
+  limited env -u MALLOC_PERTURB_ osmtest --flow m --Multicast_Mode 1 "${slowly[@]}" --log_file "$TMPDIR/osmtest.log" ||
+    fail "$(tail -n 30 "$TMPDIR/osmtest.log" "$manager_log")"
 
   kill -TERM "$manager"
   wait "$manager"
