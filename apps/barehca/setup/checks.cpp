@@ -132,8 +132,7 @@ Finding check_reset(const Subject& subject) {
   return {
       Verdict::advice,
       fmt::format("the driver writes the card's reset register, as the kernel's methods are \"{}\"", methods),
-      "choose the bus reset, or a process that dies while it resets the card leaves that unusable until a "
-      "rescan",
+      "choose the bus reset, with which the kernel itself saves and restores the card's PCI addresses",
       choose_bus};
 }
 
