@@ -5,15 +5,19 @@ checks=(built_in_manager opensm takeover standby m_key restart)
 
 readonly slowly=(--timeout 5000) # the tools' own second is too short on a busy host
 PATH=$here/..:$PATH               # for the copy of barehca
+settings=()                     # more lines for the options file of opensm
 
 prepare() { cp "$build/tests/management/subnet-client" "$1"; }
 
-# Leaves its process id in `manager`. It must sweep, since it ignores a switch that sends ten traps in a row.
+# Leaves its process id in `manager`. It ignores a switch that sends ten traps in a row, and a light sweep
+# can then miss a port that came up during the last heavy one.
 # A tool that exits during a sweep costs it four timeouts, while the next tool waits for its port.
 start_opensm() {
   local home
   home=$(mktemp -d)
-  OSM_CACHE_DIR=$home OSM_TMP_DIR=$home opensm --timeout 1000 --sweep 1 --log_file stdout -d2 "$@" >"$home/log" &
+  printf '%s\n' "force_heavy_sweep TRUE" "${settings[@]}" >"$home/opensm.conf"
+  OSM_CACHE_DIR=$home OSM_TMP_DIR=$home opensm --config "$home/opensm.conf" \
+    --timeout 1000 --sweep 1 --log_file stdout -d2 "$@" >"$home/log" &
   manager=$! manager_log=$home/log
 }
 
@@ -92,8 +96,8 @@ check_standby() {
 
 check_m_key() {
   local key=0x1234abcd output
-  printf '%s\n' "m_key $key" "m_key_protection_level 2" "m_key_lease_period 0" >"$TMPDIR/opensm.conf"
-  start_master --config "$TMPDIR/opensm.conf"
+  settings=("m_key $key" "m_key_protection_level 2" "m_key_lease_period 0")
+  start_master
   start_resident
   if output=$(limited smpquery nodeinfo "$resident" 2>&1); then fail "it answered without the key: $output"; fi
   output=$(limited smpquery "${slowly[@]}" -y "$key" portinfo "$resident")
