@@ -57,7 +57,7 @@ Hub::Hub(Descriptor listener, HubOptions options)
 
 bool Hub::stop() noexcept {
   {
-    const std::scoped_lock lock{mutex_};
+    const std::unique_lock lock = take_turn();
     stopping_ = true;
   }
   ::eventfd_write(changed_.get(), 1);
@@ -76,10 +76,16 @@ bool Hub::stop() noexcept {
 Descriptor Hub::connect() {
   std::array<int, 2> ends{};
   if (::socketpair(AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC, 0, ends.data()) != 0) fail_for_descriptors();
-  const std::scoped_lock lock{mutex_};
+  const std::unique_lock lock = take_turn();
   admit(Descriptor{ends[0]});
   ::eventfd_write(changed_.get(), 1);
   return Descriptor{ends[1]};
+}
+
+/// A mutex is not fair: a busy switch would take it again and again, and keep new guests waiting.
+std::unique_lock<std::mutex> Hub::take_turn() {
+  const std::scoped_lock next_in_line{turnstile_};
+  return std::unique_lock{mutex_};
 }
 
 void Hub::run_switch() {
@@ -87,7 +93,7 @@ void Hub::run_switch() {
   for (;;) {
     Instant due;
     {
-      const std::scoped_lock lock{mutex_};
+      const std::unique_lock lock = take_turn();
       if (stopping_) return;
       due = switch_.serve();
       station.bell.arm();
@@ -98,7 +104,7 @@ void Hub::run_switch() {
 }
 
 void Hub::watch_guests() {
-  std::unique_lock lock{mutex_};
+  std::unique_lock lock = take_turn();
   while (!stopping_) {
     std::vector<pollfd> watched{{changed_.get(), POLLIN}, {listener_.get(), POLLIN}};
     for (const Guest& guest : guests_) {
@@ -107,7 +113,7 @@ void Hub::watch_guests() {
     }
     lock.unlock();
     ::poll(watched.data(), watched.size(), -1);
-    lock.lock();
+    lock = take_turn();
     eventfd_t ignored = 0;
     ::eventfd_read(changed_.get(), &ignored);
     hear_guests();

@@ -48,6 +48,7 @@ class Hub : Immovable {
 
   Hub(Descriptor listener, HubOptions options);
 
+  std::unique_lock<std::mutex> take_turn();
   void run_switch();
   void watch_guests();
   void accept_guests();
@@ -62,6 +63,7 @@ class Hub : Immovable {
   const Descriptor memory_ = Backplane::create();
   Backplane backplane_{memory_};
 
+  std::mutex turnstile_;
   std::mutex mutex_;
   Switch switch_;
   PerPort<Guest> guests_;
