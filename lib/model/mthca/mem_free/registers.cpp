@@ -83,18 +83,14 @@ void Registers::collect(u32 page, Bytes memory) {
       sends_of(*qp).check_last_doorbell(doorbell);
   }
   Hca* hca = firmware_.hca();
-  if (hca == nullptr) return;
-  if (send != 0) {
-    hca->qps.for_each([&](QueuePair& qp) {
-      const Card::Cause cause{card_, "the lost send doorbells of QP", qp.number()};
-      if (qp.uar() == page && sends_of(qp).catch_up_with_record()) qp.notify();
-    });
-  }
-  if (arming != 0) {
-    hca->cqs.for_each([&](CompletionQueue& cq) {
-      if (cq.uar() == page) static_cast<Cq&>(cq).recover_lost_doorbell();
-    });
-  }
+  if (hca == nullptr || (send == 0 && arming == 0)) return;
+  hca->qps.for_each([&](QueuePair& qp) {
+    const Card::Cause cause{card_, "the lost send doorbells of QP", qp.number()};
+    if (qp.uar() == page && sends_of(qp).catch_up_with_record()) qp.notify();
+  });
+  hca->cqs.for_each([&](CompletionQueue& cq) {
+    if (cq.uar() == page) static_cast<Cq&>(cq).recover_lost_doorbell();
+  });
 }
 
 }  // namespace barehca::model::mthca::mem_free
