@@ -27,8 +27,8 @@ std::string full_name(const DeviceChoice& choice) {
 }  // namespace
 
 void add_device_options(Command& command, DeviceChoice& choice) {
-  command.option("-d,--device", "DEVICE", "A PCI address, or model:PROFILE (default: the first card)",
-                 choice.name);
+  command.option("-d,--device", "DEVICE",
+                 "A PCI address, or model:PROFILE (default: BAREHCA_DEVICE, or the first card)", choice.name);
   command.flag("--trace", "Show every firmware command on standard error", choice.trace);
   command.flag("--no-subnet-manager", "Leave the port to another subnet manager", choice.subnet_manager,
                false);
