@@ -12,6 +12,13 @@ using common::eqe;
 using common::Eqe;
 using common::EventType;
 
+/// A region's mapping has whole pages, and so more of the heap than the program may read.
+[[gnu::no_sanitize_address, gnu::noinline]] void copy_as_the_card(u8* to, const volatile u8* from,
+                                                                  u64 bytes) {
+  for (u64 at = 0; at < bytes; at += sizeof(u64))
+    *reinterpret_cast<u64*>(to + at) = *reinterpret_cast<const volatile u64*>(from + at);
+}
+
 class Events : public Bench {
  protected:
   void SetUp() override {
@@ -37,8 +44,10 @@ class Events : public Bench {
     raise_drained();
     raise_drained();
     for (const auto& [iova, memory] : hooks.mappings) {
+      std::vector<u8> copy(memory.size());
+      copy_as_the_card(copy.data(), memory.data(), memory.size());
       for (u64 at = Eqe::size; at < memory.size(); at += Eqe::size) {
-        if (!is_drained_event(&memory[at - Eqe::size]) || !is_drained_event(&memory[at])) continue;
+        if (!is_drained_event(&copy[at - Eqe::size]) || !is_drained_event(&copy[at])) continue;
         if (ring_.empty() || memory.size() < ring_.size()) ring_ = memory;
       }
     }
