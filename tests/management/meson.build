@@ -10,7 +10,7 @@ test('management',
 
 test('fabric-discovery',
   executable('discovery-test', 'discovery_test.cpp', dependencies: [command_dep, gtest_dep], override_options: test_options),
-  protocol: 'gtest', suite: 'unit', timeout: 300,
+  protocol: 'gtest', suite: 'cli', timeout: 300,
 )
 
 test('umad-exports', find_program('exports'),

@@ -3,6 +3,7 @@
 #include <fcntl.h>
 #include <linux/vfio.h>
 #include <sys/ioctl.h>
+#include <algorithm>
 
 #include "lib/base/descriptor.hpp"
 #include "lib/base/fail.hpp"
