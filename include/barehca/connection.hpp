@@ -1,4 +1,5 @@
 // The connection manager: it finds a peer's queue pair, and agrees with the peer on how to set both up.
+// docs/connections.md is the manual.
 #pragma once
 
 #include <barehca/connection_options.hpp>
@@ -81,7 +82,8 @@ class BHCA_API Connection : public detail::Handle<detail::ConnectionObject> {
   void disconnect();
 
   /// For a QpDescription: the step to init, or once the peer's request or reply has come, to
-  /// ready_to_receive or ready_to_send. Before accept(), its depths are the most that both sides allow.
+  /// ready_to_receive or ready_to_send. Before accept(), its depths are the most that both sides allow:
+  /// to accept with less, lower them in the steps too.
   [[nodiscard]] QpChange step_to(QpState state) const;
 
   /// For a QpDescription. After a reply, it tells the peer that the queue pair is ready; no event follows.
@@ -139,7 +141,7 @@ struct ConnectionEvent {
 struct ConnectionCounters {
   std::uint64_t open = 0;        ///< Connections and requests now held, with those that are still closing.
   std::uint64_t remembered = 0;  ///< Requests that are over, but whose duplicates may yet come.
-  std::uint64_t retransmissions = 0;
+  std::uint64_t retransmissions = 0;  ///< This and the rest count packets since the device was opened.
   std::uint64_t duplicates = 0;
   std::uint64_t backlog_drops = 0;
   std::uint64_t malformed = 0;

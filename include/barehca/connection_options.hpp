@@ -47,9 +47,9 @@ struct Target {
   std::optional<SocketAddress> source;
 };
 
-/// One side's terms, for connect() and accept().
+/// One side's terms, for ConnectionManager::connect() and Connection::accept().
 struct ConnectionOptions {
-  std::string_view private_data;  ///< Any bytes.
+  std::string_view private_data;  ///< Any bytes. The room is from 56 to 216 of them; the manual has a table.
 
   /// Left out, each is the device's own limit for it. Both are lowered to what the peer allows.
   std::optional<std::uint32_t> initiator_depth;      ///< Reads and atomics that this side has in flight.

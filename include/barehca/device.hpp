@@ -16,7 +16,7 @@ BHCA_API std::vector<Listing> list_devices();
 /// The names that may follow "model:".
 BHCA_API std::vector<std::string> list_models();
 
-/// "0.1.0"
+/// The library's release, as "MAJOR.MINOR.PATCH".
 BHCA_API const char* version() noexcept;
 
 /// One whole card. It is shut down when the last handle that came from it is destroyed.

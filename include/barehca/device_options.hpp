@@ -27,7 +27,7 @@ enum class Pages : std::uint8_t {
 };
 
 enum class Progress : std::uint8_t {
-  thread,  ///< A thread of the library answers the subnet manager and collects events. It sleeps when idle.
+  thread,  ///< A thread of the library answers management packets and ARP, and collects events.
   manual,  ///< The program calls Device::progress() every few milliseconds. The library's waits call it too.
 };
 

@@ -45,7 +45,7 @@ struct PortCounters {
   std::uint64_t management_drops = 0;
 };
 
-/// Every call from info() to wait_active() asks the card.
+/// One of a card's ports. info(), gid(), pkey() and counters() each ask the card. Safe from any thread.
 class BHCA_API Port : public detail::Handle<detail::DeviceObject> {
  public:
   [[nodiscard]] std::uint8_t number() const noexcept { return number_; }

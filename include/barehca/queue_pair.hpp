@@ -18,6 +18,7 @@ struct QpOptions {
   QpSizes sizes;
 };
 
+/// For QueuePair::connect(). The connection manager takes ConnectionOptions.
 struct ConnectOptions {
   std::uint32_t max_mtu = 0;  ///< 0: the most that both ports carry. Give both sides the same.
   std::uint8_t service_level = 0;
@@ -28,6 +29,7 @@ struct ConnectOptions {
   std::uint8_t min_rnr_timer = 12;
 };
 
+/// One thread's at a time, together with its CQs. docs/api-queue-pairs.md is the manual.
 class BHCA_API QueuePair : public detail::Handle<detail::QpObject> {
  public:
   /// A Send, Write, Read, Datagram, CompareSwap, FetchAdd or Request.

@@ -26,7 +26,7 @@ constexpr std::underlying_type_t<Enum> value_of(Enum value) noexcept {
   return static_cast<std::underlying_type_t<Enum>>(value);
 }
 
-/// True for the enumerations whose values are sets of bits.
+/// True for the library's enumerations whose values are sets of bits. Not for programs to specialise.
 template <class Enum>
 inline constexpr bool is_flag_set = false;
 

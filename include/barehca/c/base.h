@@ -70,7 +70,7 @@ typedef struct bhca_address {
   uint32_t hop_limit;
   uint32_t traffic_class;
   uint32_t flow_label;
-  uint32_t reserved[4]; /* Must be 0. Room for RoCE's MAC address and VLAN. */
+  uint32_t reserved[4]; /* Must be 0. */
 } bhca_address;
 
 BHCA_FUNCTION const char* bhca_version(void);

@@ -67,7 +67,7 @@ typedef struct bhca_target {
 #define BHCA_TARGET_INIT \
   { .size = sizeof(bhca_target) }
 
-/* The fields of bhca_connection_options that may be left out. */
+/* The fields of bhca_connection_options that may be left out. Without its bit, each must be 0. */
 enum {
   BHCA_GIVEN_INITIATOR_DEPTH = 1 << 0,
   BHCA_GIVEN_RESPONDER_RESOURCES = 1 << 1,
@@ -88,7 +88,7 @@ typedef struct bhca_connection_options {
   /* The side that connects chooses these for both. */
   uint32_t retry_count;
   uint32_t message_retries;
-  int64_t message_timeout;
+  int64_t message_timeout; /* Nanoseconds. */
 } bhca_connection_options;
 
 #define BHCA_CONNECTION_OPTIONS_INIT                                                                      \
@@ -159,7 +159,7 @@ enum {
 
 /* What the peer sent, filled up with zeros: the length does not travel. */
 typedef struct bhca_private_data {
-  uint32_t length;
+  uint32_t length; /* Of the message's whole room. */
   uint8_t bytes[252];
 } bhca_private_data;
 
@@ -176,6 +176,7 @@ typedef struct bhca_cm_event {
   bhca_private_data private_data;
 } bhca_cm_event;
 
+/* Set event->size first. ETIMEDOUT if none comes. */
 BHCA_FUNCTION int bhca_next_cm_event(bhca_cm* cm, int64_t timeout, bhca_cm_event* event);
 BHCA_FUNCTION const char* bhca_describe_cm_event(uint32_t kind);
 BHCA_FUNCTION const char* bhca_describe_cause(uint32_t cause);

@@ -1,3 +1,4 @@
+/* Queue pairs: creating, connecting and posting. */
 #pragma once
 
 #include <barehca/c/requests.h>
