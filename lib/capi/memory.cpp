@@ -39,7 +39,8 @@ int bhca_register_pieces(bhca_pd* pd, const bhca_memory_piece* pieces, size_t co
 
     std::vector<std::unique_ptr<bhca_mr>> made;
     for (MemoryRegion& region : required(pd, "pd").handle.register_pieces(given, Access{access})) {
-      made.emplace_back().reset(new bhca_mr{std::move(region), Use{pd}});
+      std::unique_ptr<bhca_mr> mr{new bhca_mr{std::move(region), Use{pd}}};
+      made.push_back(std::move(mr));
     }
     for (size_t i = 0; i < made.size(); ++i) results[i] = made[i].release();
     made_count = made.size();

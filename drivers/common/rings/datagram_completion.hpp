@@ -1,6 +1,10 @@
 // A datagram's Completion, made from its CQE by one shuffle.
 #pragma once
 
+#ifdef __x86_64__
+#include <immintrin.h>
+#endif
+
 #include "drivers/common/rings/segments.hpp"
 
 namespace barehca::common {
@@ -17,7 +21,7 @@ class DatagramCompletion {
   [[gnu::target("avx2")]] void operator()(Completion& out, u64 id, const u8* entry) const noexcept {
     using Longs16 [[gnu::vector_size(16)]] = long long;
     using Dwords32 [[gnu::vector_size(32)]] = u32;
-    auto moved = reinterpret_cast<Words32>(__builtin_ia32_vbroadcastsi256(load<Longs16>(entry + window)));
+    auto moved = reinterpret_cast<Words32>(_mm256_broadcastsi128_si256(load<Longs16>(entry + window)));
     shuffle_in_lanes(moved, __builtin_bit_cast(Bytes32, plan.sources));
     const auto lowered = reinterpret_cast<Dwords32>(moved) >> __builtin_bit_cast(Dwords32, plan.shifts);
     const Words32 whole = Words32{0, alike_} | (moved & __builtin_bit_cast(Words32, plan.kept)) |
