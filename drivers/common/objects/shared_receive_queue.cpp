@@ -17,24 +17,26 @@ Srq::Srq(Core& core, const SrqGeometry& geometry)
     : core_{core},
       geometry_{geometry},
       ids_(geometry.ring.slots),
-      next_(geometry.ring.slots),
+      holders_(geometry.ring.slots),
+      order_(geometry.ring.slots),
       lease_{core.srqs} {
   ring_.ids = ids_.data();
-  ring_.next = next_.data();
+  ring_.holders = holders_.data();
+  ring_.order = order_.data();
   ring_.mask = geometry.ring.slots - 1;
   ring_.stride_shift = geometry.ring.stride_shift;
   ring_.scatter = geometry.granted.scatter;
 }
 
 u32 Srq::outstanding() const noexcept {
-  u32 count = 0;
-  for (u32 slot = 0; slot < geometry_.ring.slots; ++slot) count += ring_.is_outstanding(slot) ? 1 : 0;
-  return count;
+  // Another thread may be moving both counters.
+  const std::int64_t depth = geometry_.granted.depth;
+  return static_cast<u32>(depth -
+                          std::clamp<std::int64_t>(static_cast<std::int64_t>(ring_.room()), 0, depth));
 }
 
 std::optional<u64> Srq::give_up_one() noexcept {
-  if (empty_at_ == ring_.first_free) return {};
-  empty_at_.reset();
+  if (outstanding() == 0) return {};
   // Any of its CQs may still hold the card's own completion for one of them.
   if (std::ranges::any_of(cqs_, [](const auto& use) { return use.first->waiting() > 0; })) return {};
   for (u32 step = 0; step <= ring_.mask; ++step) {
@@ -44,7 +46,6 @@ std::optional<u64> Srq::give_up_one() noexcept {
     last_given_up_ = slot;
     return ring_.ids[slot];
   }
-  empty_at_ = ring_.first_free;
   return {};
 }
 

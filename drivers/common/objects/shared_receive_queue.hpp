@@ -63,11 +63,11 @@ class Srq : public provider::Srq {
 
  private:
   OwnLines<u64> ids_;
-  OwnLines<u32> next_;
+  OwnLines<SharedRing::Holder> holders_;
+  OwnLines<u32> order_;
   NumberPool::Lease lease_;
   std::map<const provider::Cq*, u32> cqs_;
   u32 last_given_up_ = 0;
-  std::optional<u32> empty_at_;  // the first free slot when none was outstanding; any post moves that
 };
 
 }  // namespace barehca::common

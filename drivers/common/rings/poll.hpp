@@ -109,6 +109,7 @@ class Poller {
       Format::hand_back(entry);
     }
     qp.srq->last_free = srq.last_free;
+    qp.srq->limit = srq.limit;
     qp.receive.limit += taken;  // only to count them
     return taken;
   }

@@ -3,12 +3,11 @@
 namespace barehca::common {
 namespace {
 
-[[gnu::always_inline]] inline void publish(SharedRing& ring, u64 count) noexcept {
+[[gnu::always_inline]] inline void publish(SharedRing& ring, u64 counter) noexcept {
   u8* const low_half = ring.record + sizeof(u16);
-  const auto counter = static_cast<u16>(ring.posted + count);
   ring.posted = counter;
   barrier<Order::entries_before_record>();
-  store_once<u16>(low_half, big_endian(counter));
+  store_once<u16>(low_half, big_endian(static_cast<u16>(counter)));
 }
 
 struct ThroughRecord {
@@ -17,16 +16,14 @@ struct ThroughRecord {
                                             std::size_t count) noexcept {
     auto& ring = *static_cast<SharedRing*>(queue);
     const SharedRing shape = ring;  // a copy that the stores below cannot alias
-    u32 slot = shape.first_free;
     Refusal why = Refusal::none;
     u64 done = 0;
     for (; done < count; ++done) {
-      why = shape.put<vector>(slot, requests[done]);
+      why = shape.put(shape.posted + done, requests[done]);
       if (why != Refusal::none) [[unlikely]]
         break;
     }
-    ring.first_free = slot;
-    publish(ring, done);
+    publish(ring, shape.posted + done);
     return why == Refusal::none ? packed(done) : refuse(ring, done, why);
   }
 };
@@ -34,18 +31,31 @@ struct ThroughRecord {
 template <class Cpu>
 [[gnu::always_inline]] inline Packed post_one(detail::ReceiveQueue* queue, const Receive* request) noexcept {
   auto& ring = *static_cast<SharedRing*>(queue);
-  const u64 slot = ring.first_free;
-  if (!ring.takes_plainly(slot, *request)) [[unlikely]]
+  if (!ring.takes_plainly(*request)) [[unlikely]]
     return receive_entry<ThroughRecord, Cpu, Receive>.burst(queue, request, 1);
-  ring.first_free = ring.put_plain<false>(slot, ring.wqe(slot), *request);
-  publish(ring, 1);
+  const u64 counter = ring.posted;
+  const u64 slot = ring.slot_at(counter);
+  ring.put_plain<false>(slot, ring.wqe(slot), *request);
+  publish(ring, counter + 1);
   return packed(1);
+}
+
+template <class Cpu>
+[[gnu::always_inline]] inline Packed post_burst(detail::ReceiveQueue* queue, const Receive* requests,
+                                                std::size_t count) noexcept {
+  auto& ring = *static_cast<SharedRing*>(queue);
+  const u64 done = ring.put_plain_run<Cpu::vector>(requests, count, [](u8*) {});
+  publish(ring, ring.posted + done);
+  if (done == count) [[likely]]
+    return packed(count);
+  const Packed rest = receive_entry<ThroughRecord, Cpu, Receive>.burst(queue, requests + done, count - done);
+  return Packed{value_of(rest) + done};
 }
 
 template <class Cpu>
 constexpr detail::ReceivePath path_through_record{
     {Cpu::template run<post_one<Cpu>, detail::ReceiveQueue*, const Receive*>,
-     receive_entry<ThroughRecord, Cpu, Receive>.burst},
+     Cpu::template run<post_burst<Cpu>, detail::ReceiveQueue*, const Receive*, std::size_t>},
     receive_entry<ThroughRecord, Cpu, ScatterReceive>};
 
 }  // namespace

@@ -128,23 +128,22 @@ struct SharedQueue {
   [[gnu::always_inline]] static u64 batch(Ring& ring, const Kind* requests, u64 count,
                                           Refusal& why) noexcept {
     const Ring shape = ring;  // a copy that the stores below cannot alias
-    u32 free = shape.first_free;
     u32 last = shape.last_posted;
     u64 done = 0;
     for (; done < count; ++done) {
-      const u32 slot = free;
-      why = shape.put<vector>(free, requests[done]);
+      why = shape.put(shape.posted + done, requests[done]);
       if (why != Refusal::none) [[unlikely]]
         break;
+      const u32 slot = shape.slot_at(shape.posted + done);
       store_be<u32>(shape.wqe(slot) + size_word, 0);
       barrier<Order::body_before_link>();
       store_be<u32>(shape.wqe(std::exchange(last, slot)) + size_word, rung);
     }
     if (done == 0) return 0;
-    ring.first_free = free;
+    ring.posted += done;
     ring.last_posted = last;
     ring.doorbell.ring<u64>(
-        receive_doorbell(u64{shape.first_free} << shape.stride_shift, 0, shape.doorbell_srqn, done));
+        receive_doorbell(shape.slot_at(shape.posted) * shape.stride, 0, shape.doorbell_srqn, done));
     return done;
   }
 };
@@ -155,9 +154,10 @@ struct PlainSharedReceives {
   static constexpr auto general = common::receive_entry<InBatches<SharedQueue>, Cpu, Receive>;
 
   /// The card can reach none of the new WQEs until the one before them is marked as rung.
-  [[gnu::always_inline]] static Packed hand_over(common::SharedRing& ring, u64 last, u32 free,
+  [[gnu::always_inline]] static Packed hand_over(common::SharedRing& ring, u64 first, u64 last,
                                                  u64 count) noexcept {
-    const u64 offset = std::exchange(ring.first_free, free) * ring.stride;
+    const u64 offset = first * ring.stride;
+    ring.posted += count;
     u8* const before_first = ring.wqe(std::exchange(ring.last_posted, static_cast<u32>(last)));
     barrier<Order::body_before_link>();
     store_be<u32>(before_first + size_word, rung);
@@ -166,30 +166,24 @@ struct PlainSharedReceives {
 
   [[gnu::always_inline]] static Packed one(detail::ReceiveQueue* queue, const Receive* request) noexcept {
     auto& ring = *static_cast<common::SharedRing*>(queue);
-    const u64 slot = ring.first_free;
-    if (!ring.takes_plainly(slot, *request)) [[unlikely]]
+    if (!ring.takes_plainly(*request)) [[unlikely]]
       return general.burst(queue, request, 1);
+    const u64 slot = ring.slot_at(ring.posted);
     u8* const wqe = ring.wqe(slot);
     store_be<u32>(wqe + size_word, 0);
-    return hand_over(ring, slot, ring.put_plain<false>(slot, wqe, *request), 1);
+    ring.put_plain<false>(slot, wqe, *request);
+    return hand_over(ring, slot, slot, 1);
   }
 
   [[gnu::always_inline]] static Packed burst(detail::ReceiveQueue* queue, const Receive* requests,
                                              std::size_t count) noexcept {
     auto& ring = *static_cast<common::SharedRing*>(queue);
-    const common::SharedRing shape = ring;  // a copy that the stores below cannot alias
-    const u64 most = std::min<u64>(count, ReceiveDoorbell::most);
-    u64 done = 0, last = 0;
-    u32 free = shape.first_free;
-    for (; done < most && shape.takes_plainly(free, requests[done]); ++done) {
-      last = free;
-      u8* const wqe = shape.wqe(last);
-      store_be<u32>(wqe + size_word, rung);
-      free = shape.put_plain<Cpu::vector>(last, wqe, requests[done]);
-    }
+    const u64 done = ring.put_plain_run<Cpu::vector>(requests, std::min<u64>(count, ReceiveDoorbell::most),
+                                                     [](u8* wqe) { store_be<u32>(wqe + size_word, rung); });
     if (done > 0) {
-      store_be<u32>(shape.wqe(last) + size_word, 0);
-      hand_over(ring, last, free, done);
+      const u64 last = ring.slot_at(ring.posted + done - 1);
+      store_be<u32>(ring.wqe(last) + size_word, 0);
+      hand_over(ring, ring.slot_at(ring.posted), last, done);
     }
     if (done == count) [[likely]]
       return packed(count);

@@ -46,7 +46,8 @@ void Rings::start_srq() {
   srq.path = form.family == Family::tavor ? tavor::shared_path(form.vector) : shared_path(form.vector);
   srq.slots = memory.shared.data();
   srq.ids = shared_ids_.data();
-  srq.next = next_.data();
+  srq.holders = holders_.data();
+  srq.order = order_.data();
   srq.record = memory.shared_record.data();
   srq.doorbell = Doorbell{memory.doorbell.data()};
   srq.mask = slots - 1;

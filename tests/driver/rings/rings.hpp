@@ -58,7 +58,8 @@ struct Rings : Immovable {
   void start_cq();
 
   std::array<u64, slots> send_ids_{}, receive_ids_{}, shared_ids_{};
-  std::array<u32, slots> next_{};
+  std::array<SharedRing::Holder, slots> holders_{};
+  std::array<u32, slots> order_{};
   QpRings* const directory_ = &qp;
 };
 
