@@ -7,6 +7,7 @@
 #include <barehca/device.hpp>
 #include <cmath>
 #include <ctime>
+#include <deque>
 #include <functional>
 #include <span>
 
@@ -66,12 +67,14 @@ struct Workshop {
 
 using Step = void (Workshop::*)();
 
-/// Makes `many` in all, `count` to a device, so that a busy machine disturbs both sizes alike.
+/// Makes `many` in all, `count` to a device, and keeps them all. Both sizes then fault in as much new memory,
+/// which under a hypervisor is the largest and least steady part of the time.
 Cost cost_of_one(const std::string& profile, Step step, std::uint32_t count) {
   Cost total;
+  std::deque<Workshop> workshops;
+  malloc_trim(0);
   for (std::uint32_t made = 0; made < many; made += count) {
-    malloc_trim(0);  // or a small run would find its memory faulted in already
-    Workshop workshop{profile, count};
+    Workshop& workshop = workshops.emplace_back(profile, count);
     const Cost before = workshop.so_far();
     for (std::uint32_t i = 0; i < count; ++i) std::invoke(step, workshop);
     const Cost after = workshop.so_far();
