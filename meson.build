@@ -12,6 +12,9 @@ project('barehca', 'cpp', 'c',
 add_project_arguments('-Wshadow', '-Wno-missing-field-initializers', language: ['cpp', 'c'])
 add_project_arguments('-fvisibility=hidden', '-fvisibility-inlines-hidden', language: 'cpp')
 
+# A subproject's default_options cannot set these, so the library's parts ask for them again.
+in_units = ['unity=on', 'unity_size=12']
+
 public_includes = include_directories('include')
 project_includes = include_directories('.', 'include')
 

@@ -3,7 +3,10 @@ subdir('mthca')
 subdir('mlx4')
 
 drivers_deps = [mthca_dep, mlx4_dep, model_embedded_dep, provider_dep, memory_dep]
-drivers_lib = static_library('drivers', 'card_table.cpp', 'catalog.cpp', 'host_cards.cpp', dependencies: drivers_deps)
+drivers_lib = static_library('drivers', 'card_table.cpp', 'catalog.cpp', 'host_cards.cpp',
+  dependencies: drivers_deps,
+  override_options: in_units,
+)
 drivers_dep = declare_dependency(link_with: drivers_lib, dependencies: drivers_deps)
 
 # The whole library with nothing hidden, for tests that reach inside it.

@@ -3,5 +3,6 @@ cm_lib = static_library('cm',
   'engine.cpp', 'engine_receive.cpp', 'inbox.cpp', 'ip_service.cpp', 'listeners.cpp', 'manager.cpp', 'moved_qp.cpp',
   'parse.cpp', 'past_requests.cpp', 'service.cpp', 'session.cpp', 'session_terms.cpp',
   dependencies: subnet_dep,
+  override_options: in_units,
 )
 library_parts += cm_lib

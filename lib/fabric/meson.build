@@ -13,5 +13,6 @@ fabric_lib = static_library('fabric',
   'switch_manager.cpp',
   'switch_tables.cpp',
   dependencies: [agent_dep, ipoib_dep],
+  override_options: in_units,
 )
 fabric_dep = declare_dependency(link_with: fabric_lib, dependencies: [agent_dep, ipoib_dep])

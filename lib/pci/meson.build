@@ -18,5 +18,6 @@ pci_lib = static_library('pci',
   'vfio/window.cpp',
   dependencies: base_dep,
   link_with: eal_lib,
+  override_options: in_units,
 )
 pci_dep = declare_dependency(link_with: [pci_lib, eal_lib], dependencies: base_dep)

@@ -5,5 +5,6 @@ verbs_lib = static_library('verbs',
   'shared_receive_queue.cpp', 'signal.cpp',
   cpp_args: '-DBAREHCA_VERSION="@0@"'.format(meson.project_version()),
   dependencies: [fabric_dep, pci_dep],
+  override_options: in_units,
 )
 verbs_dep = declare_dependency(link_with: verbs_lib, dependencies: [fabric_dep, pci_dep])

@@ -6,5 +6,5 @@ test('package-installed', find_program('installed'),
   timeout: 1200,
 )
 
-# It compiles the library again, file by file, which also finds an include that a unity build hides.
+# It compiles the library again, so it starts first.
 test('package-subproject', find_program('subproject/run'), protocol: 'tap', suite: 'package', timeout: 3000, priority: 1)

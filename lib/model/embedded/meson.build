@@ -11,5 +11,6 @@ model_embedded_lib = static_library('model_embedded',
   'switches.cpp',
   'vfio_config.cpp',
   dependencies: [model_dep, model_fabric_dep],
+  override_options: in_units,
 )
 model_embedded_dep = declare_dependency(link_with: model_embedded_lib, dependencies: [model_dep, model_fabric_dep])

@@ -15,5 +15,6 @@ model_fabric_lib = static_library('model_fabric',
   'switch/switch.cpp',
   'uplink.cpp',
   dependencies: model_fabric_deps,
+  override_options: in_units,
 )
 model_fabric_dep = declare_dependency(link_with: model_fabric_lib, dependencies: model_fabric_deps)

@@ -24,5 +24,6 @@ model_mlx4_lib = static_library('model_mlx4',
   'toggled_register.cpp',
   'work_ring.cpp',
   dependencies: model_firmware_dep,
+  override_options: in_units,
 )
 model_mlx4_dep = declare_dependency(link_with: model_mlx4_lib, dependencies: model_firmware_dep)

@@ -36,5 +36,6 @@ model_mthca_lib = static_library('model_mthca',
   'tavor/rings.cpp',
   'tavor/send_queue.cpp',
   dependencies: model_firmware_dep,
+  override_options: in_units,
 )
 model_mthca_dep = declare_dependency(link_with: model_mthca_lib, dependencies: model_firmware_dep)

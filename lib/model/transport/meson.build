@@ -17,5 +17,6 @@ model_transport_lib = static_library('model_transport',
   'qp/unreliable_requesters.cpp',
   'qp/unreliable_responders.cpp',
   dependencies: model_core_dep,
+  override_options: in_units,
 )
 model_transport_dep = declare_dependency(link_with: model_transport_lib, dependencies: model_core_dep)
