@@ -10,10 +10,12 @@ set yrange [|$mthca| - 0.4:-0.6]
 set key below
 
 bars(block, column, shift, colour, name) = sprintf( \
-  "%s using (column(%d) / 2):($0 + %f):(column(%d) / 2):(0.19):ytic(1) with boxxyerror lc '%s' title '%s', " . \
+  "%s using (column(%d) / 2):($0 + %f):(column(%d) / 2):(0.19) with boxxyerror lc '%s' title '%s', " . \
   "'' using %d:($0 + %f):(sprintf('%%.0f', column(%d))) with labels left font ',11' offset 0.3,0 notitle", \
   block, column, shift, column, colour, name, column, shift, column)
-panel(block, peer) = "plot " . bars(block, 2, -0.2, "#1f6fb2", "barehca") . ", " . bars(block, 3, 0.2, "#b8b8b8", peer)
+row_names(block) = block . " using (0):0:ytic(1) with dots lc 'black' notitle"
+panel(block, peer) = "plot " . row_names(block) . ", " . \
+  bars(block, 2, -0.2, "#1f6fb2", "barehca") . ", " . bars(block, 3, 0.2, "#b8b8b8", peer)
 
 set title "InfiniHost III (mthca)"
 eval panel("$mthca", "libmthca")
