@@ -23,6 +23,12 @@ forget_results() { rm -f "$1"/meson-logs/testlog.* "$1"/*.xml; }
 
 count_cases() { xmllint --xpath "count(//testcase[$2])" "$1/meson-logs/testlog.junit.xml"; }
 
+# show_reasons FOLDER: a failed TAP check gives its reasons as comments, which Meson does not print.
+show_reasons() {
+  jq -r 'select(.result != "OK" and (.stdout // "" | test("(^|\n)not ok"))) | "\n\(.name):",
+    (.stdout | split("\n")[] | select(test("^(not ok|#)")))' "$1/meson-logs/testlog.json"
+}
+
 # summarise FOLDER: prints "N passed, N failed" for the last run, and fails unless all passed.
 # A program can fail with none of its cases failing, as when it crashes or a sanitizer reports at exit.
 summarise() {
@@ -35,6 +41,7 @@ summarise() {
     echo "Skipped, which counts as failed:"
     xmllint --xpath '//testcase[skipped or @status="notrun"]/@name' "$1/meson-logs/testlog.junit.xml"
   fi
+  show_reasons "$1"
   echo "$passed passed, $failed failed"
   ((failed == 0 && passed > 0))
 }
