@@ -1,6 +1,7 @@
 #include "lib/subnet/arp_channel.hpp"
 
 #include <algorithm>
+#include <utility>
 
 #include "lib/fabric/sa_format.hpp"
 #include "lib/verbs/device_object.hpp"
@@ -54,9 +55,14 @@ void ArpChannel::send(const ipoib::Arp& packet, const Address& address, Qpn qpn)
   ipoib::write_arp(&buffers_[offset + ipoib::header_size], packet);
   try {
     destinations_[slot] = pd_.create_address(address, port_.number());
-  } catch (const Error&) {
-    return port_.agent().count_dropped();  // the program may hold all that the card has
+  } catch (const Error& error) {
+    // The program may hold all that the card has. One warning, or a peer's requests would fill the log.
+    if (!std::exchange(cannot_send_, true)) {
+      port_.device().log(LogLevel::warning, "port {} cannot send ARP: {}", port_.number(), error.what());
+    }
+    return port_.agent().count_dropped();
   }
+  cannot_send_ = false;
   const Datagram datagram{.from = region_.slice(offset, frame_size),
                           .to = destinations_[slot].to(qpn, group_->qkey)};
   sends_posted_ += qp_.post(datagram).count;

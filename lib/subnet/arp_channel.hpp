@@ -50,6 +50,7 @@ class ArpChannel : Immovable {
   u32 sends_posted_ = 0;
   u32 sends_finished_ = 0;
   bool must_poll_ = true;
+  bool cannot_send_ = false;
 };
 
 }  // namespace barehca::subnet

@@ -15,7 +15,7 @@ struct Course {
 };
 
 constexpr Course all_commands{.least = 200, .quick_stride = 41};
-constexpr Course all_mappings{.least = 24, .quick_stride = 13};
+constexpr Course all_mappings{.least = 24, .quick_stride = 1};
 constexpr Course all_allocations{.least = 800, .quick_stride = 83};
 
 /// One mistake can fail hundreds of cases alike.
