@@ -9,6 +9,9 @@ using mad::node_info;
 
 constexpr Outcome too_large = stand_down("the subnet has more than one switch");
 
+/// In a forwarding table, 255 means no port.
+constexpr u8 most_switch_ports = 254;
+
 /// Long enough for the manager in charge to finish with a port, however busy its host is.
 constexpr Duration time_for_incumbent = std::chrono::seconds{1};
 
@@ -27,7 +30,9 @@ SwitchManager::SwitchManager(Messenger& messenger, const Image<mad::NodeInfo>& s
       ports_{switch_node.get(node_info.ports)},
       own_{switch_node.get(node_info.local_port),
            {messenger, Path::neighbour(), switch_node.get(node_info.local_port)},
-           {messenger, Path::local(), messenger.port()}} {}
+           {messenger, Path::local(), messenger.port()}} {
+  if (ports_ > most_switch_ports || own_.number == 0 || own_.number > ports_) throw SweepFailed{};
+}
 
 Job<Outcome> SwitchManager::sweep() {
   co_await own_.card.read();
@@ -80,10 +85,10 @@ Job<Outcome> SwitchManager::take_charge() {
   // Our own port names us first, since that is how the others tell that the claim is good.
   co_await own_.switch_port.read();
   co_await own_.card.read();
-  const Lid lid = own_.card.state() == PortState::active ? own_.card.lid() : *tables_.lid_of(own_.number);
+  const Lid lid = own_.card.state() == PortState::active ? own_.card.lid() : lid_for(own_.number);
   if (own_.card.state() != PortState::active) co_await own_.card.configure_card(lid, lid, own_.switch_port);
   co_await own_.card.set_manager(lid);
-  co_await switch_.address_switch(*tables_.lid_of(0), lid);
+  co_await switch_.address_switch(lid_for(0), lid);
   in_charge_ = true;
   has_predecessors_lid_ = lid == predecessor;
   ports_are_tended_ = false;
@@ -135,10 +140,15 @@ Job<Outcome> SwitchManager::tend_ports() {
   co_return Outcome{longest_pause};
 }
 
-Job<> SwitchManager::arm(Cabled& cable) {
-  const std::optional<Lid> lid = tables_.lid_of(cable.number);
+Lid SwitchManager::lid_for(u8 port) const {
+  const std::optional<Lid> lid = tables_.lid_of(port);
   if (!lid) throw SweepFailed{};
-  co_await cable.card.configure_card(*lid, switch_.manager_lid(), cable.switch_port);
+  return *lid;
+}
+
+Job<> SwitchManager::arm(Cabled& cable) {
+  const Lid lid = lid_for(cable.number);
+  co_await cable.card.configure_card(lid, switch_.manager_lid(), cable.switch_port);
   co_await cable.switch_port.configure_switch_port(cable.card);
   co_await cable.card.advance_to(PortState::armed);
   co_await cable.switch_port.advance_to(PortState::armed);

@@ -16,6 +16,7 @@ class SwitchManager : Immovable {
   /// The time that a new card's own manager has before the one in charge looks at its port.
   static constexpr Duration head_start = std::chrono::milliseconds{20};
 
+  /// Throws SweepFailed if no switch could have described itself so.
   SwitchManager(Messenger& messenger, const Image<mad::NodeInfo>& switch_node);
 
   Job<Outcome> sweep();
@@ -30,6 +31,7 @@ class SwitchManager : Immovable {
   Job<Outcome> take_charge();
   Job<bool> bring_up_own_port();
   Job<Outcome> tend_ports();
+  [[nodiscard]] Lid lid_for(u8 port) const;
   Job<> arm(Cabled& cable);
   Job<> tend(Cabled& cable);
 

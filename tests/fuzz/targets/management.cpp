@@ -43,7 +43,7 @@ Line request(mad::Class kind, mad::Method method, mad::Attribute attribute) {
 }
 
 /// A card's answers, as those of a switch that has such cards on its other ports.
-std::vector<Line> as_a_switch(std::vector<Line> answers) {
+std::vector<Line> as_a_switch(std::vector<Line> answers, u8 cabled_at) {
   constexpr u8 ports = 3;
   const auto last = [&](mad::Attribute attribute) {
     return *std::find_if(answers.rbegin(), answers.rend(), [&](const Line& line) {
@@ -59,6 +59,7 @@ std::vector<Line> as_a_switch(std::vector<Line> answers) {
   Line node = last(mad::Attribute::node_info);
   mad::node_info.type.write(&node.mad[mad::data_offset], mad::NodeType::fabric_switch);
   mad::node_info.ports.write(&node.mad[mad::data_offset], ports);
+  mad::node_info.local_port.write(&node.mad[mad::data_offset], cabled_at);
   Line capacities = empty(mad::Attribute::switch_info);
   mad::switch_info.unicast_capacity.write(&capacities.mad[mad::data_offset], 1024);
   mad::switch_info.multicast_capacity.write(&capacities.mad[mad::data_offset], 32);
@@ -88,7 +89,8 @@ std::vector<Input> management_seeds() {
     std::vector<Line> answers = overhear(bed.to_server, bring_up);
     std::erase_if(answers, [](const Line& line) { return (line.flags & Line::is_answer) == 0; });
     inputs.push_back(script_of({card, 1}, answers));
-    inputs.push_back(script_of({card, 1}, as_a_switch(answers)));
+    inputs.push_back(script_of({card, 1}, as_a_switch(answers, 1)));
+    inputs.push_back(script_of({card, 1}, as_a_switch(answers, 4)));  // a port that it lacks, so with no LID
     inputs.push_back(script_of({card, 1}, overhear(bed.to_client, bring_up)));
     inputs.push_back(script_of({card, 0}, overhear(bed.to_server, [&] { ask_administrator(bed); })));
   }
