@@ -77,7 +77,10 @@ dtest_pair() {
   echo "ours u2.0 nonthreadsafe default libdaplofa.so.2 dapl.2.0 \"$1 0\" \"\"" >"$DAT_OVERRIDE"
   serve server "${dtest[@]}" -s
   call "${dtest[@]}" -h 127.0.0.1
-  expect_match "$output" "contains: server RDMA read data.*PASSED.*contains: client RDMA read data.*PASSED"
+  # A side may read before its peer has refilled the buffer, and then gets its own write back.
+  # Without a read it would show "blah".
+  expect_match "$output" "CLIENT: RCV RDMA read buffer contains: (server RDMA read|client RDMA write) data.*PASSED.*\
+SERVER: RCV RDMA read buffer contains: (client RDMA read|server RDMA write) data.*PASSED"
 }
 
 check_dtest() {
